@@ -1,0 +1,1 @@
+"""All that is specific to one client: transcripts, hook payloads and answers."""

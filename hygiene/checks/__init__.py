@@ -1,0 +1,1 @@
+"""Checks: plain functions from an event and a context to findings."""

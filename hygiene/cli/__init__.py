@@ -1,0 +1,51 @@
+"""The Typer commands, which hold no logic, and the one error boundary."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from hygiene import __version__
+from hygiene.model import InputError
+from hygiene.text import plain
+
+# A command's module, which has its Typer `app`. Only the module that a run needs is imported.
+COMMANDS: dict[str, str] = {}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hygiene {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Count the warnings that your coding agent should have had, then give them live."""
+
+
+def build(command: str = "") -> typer.Typer:
+    app = typer.Typer(callback=_options, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    for module in [COMMANDS[command]] if command in COMMANDS else dict.fromkeys(COMMANDS.values()):
+        app.add_typer(import_module(f"hygiene.cli.{module}").app)
+    return app
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        build(*sys.argv[1:2])(prog_name="hygiene", windows_expand_args=False)
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    print(f"hygiene: {plain(message)}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""Coffee debt: findings become beans, and beans become rates."""

@@ -1,0 +1,80 @@
+"""Settings: the user's `hygiene.toml`, then the project's. Everything works with neither."""
+
+from typing import Any, NamedTuple
+
+from hygiene import places
+from hygiene.config import coffee, guard, notes
+from hygiene.config.coffee import CoffeeSettings
+from hygiene.config.guard import GuardSettings
+from hygiene.config.notes import NoteSettings
+from hygiene.config.table import Table, did_you_mean
+from hygiene.model import InputError
+from hygiene.text import decode
+
+FORMAT_VERSION = 1
+PARTS = ("notes", "guard", "coffee", "tool-errors", "corrections", "banner", "reminder", "statusline")
+
+
+class Settings(NamedTuple):
+    notes: NoteSettings = NoteSettings()
+    guard: GuardSettings = GuardSettings()
+    coffee: CoffeeSettings = CoffeeSettings()
+    off: frozenset[str] = frozenset()
+
+
+def load(root: str | None) -> Settings:
+    """The settings for the project at `root`; with None, the user's alone."""
+    return combine(user_table(), project_table(root) if root else Table({}, ""))
+
+
+def combine(user: Table, project: Table) -> Settings:
+    for table in (user, project):
+        if (table.count("version") or 1) > FORMAT_VERSION:
+            raise table.error("version", "is newer than this release reads. Upgrade hygiene.")
+        table.only("version", "off", "guard", "coffee", *notes.KEYS)
+        for part in table.texts("off"):
+            if part not in PARTS:
+                raise table.error("off", f"has no part {part!r}. {did_you_mean(part, PARTS)}")
+    if "guard" in project.texts("off"):
+        raise project.error("off", f"cannot hold `guard` in a project. Set that in {places.user_settings_file()}.")
+    return Settings(
+        notes.read(user, project),
+        guard.read(user.table("guard"), project.table("guard")),
+        coffee.read(user.table("coffee"), project.table("coffee")),
+        frozenset(user.texts("off") + project.texts("off")),
+    )
+
+
+def user_table() -> Table:
+    path = places.user_settings_file()
+    return Table(parse(_read(path) or "", path), path)
+
+
+def project_table(root: str) -> Table:
+    own, pyproject = places.project_settings_files(root)
+    if (text := _read(own)) is not None:
+        return Table(parse(text, own), own)
+    text = _read(pyproject) or ""
+    # Someone else's broken pyproject.toml is not our error unless it speaks of us.
+    return Table(parse(text if "hygiene" in text else "", pyproject), pyproject).table("tool").table("hygiene")
+
+
+def parse(text: str, source: str) -> dict[str, Any]:
+    if not text.strip():
+        return {}
+    import tomllib
+
+    try:
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{source} is not valid TOML: {error}.") from None
+
+
+def _read(path: str) -> str | None:
+    try:
+        with open(path, "rb") as file:
+            return decode(file.read(), source=path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None

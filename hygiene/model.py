@@ -1,0 +1,170 @@
+"""The client-neutral vocabulary: events, findings, and the questions that a check may ask.
+
+These are named tuples because the hook path cannot afford to import `dataclasses`.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+
+class InputError(Exception):
+    """Bad usage or input. The message names the cause and the next step; the command exits 2."""
+
+
+class Unknown(NamedTuple):
+    """The answer to a question that cannot be settled. It leads to an undecided finding, never to a guess."""
+
+    reason: str
+
+
+# Events. Times are seconds since the epoch. `cwd` and `path` are in the form of `paths.canonical`. A subagent has its
+# parent's `session` and its own `agent`. `offset` is the transcript's size in bytes before the event's line.
+
+ToolKind = Literal["shell", "read", "edit", "write", "search", "other"]
+Dialect = Literal["bash", "powershell", "cmd"]
+Status = Literal[
+    "ok",
+    "pending",  # sent to the background or timed out: the command may still be running
+    "error",
+    "refused",  # by the person
+    "denied",  # by a hook or a permission rule
+    "interrupted",
+    "cancelled",  # because a parallel call failed
+]
+
+
+class SessionStart(NamedTuple):
+    id: str
+    session: str
+    agent: str
+    time: float
+    cwd: str
+    branch: str = ""
+
+
+class Prompt(NamedTuple):
+    """Text that a person wrote. Feedback given with a refusal has the refused call's id."""
+
+    id: str
+    session: str
+    agent: str
+    time: float
+    cwd: str
+    text: str
+    key: str = ""  # the client's prompt id, where it gives one: the same live and in the transcript
+    after: Literal["", "interrupt", "refusal"] = ""
+    offset: int = 0
+
+
+class Call(NamedTuple):
+    id: str
+    session: str
+    agent: str
+    time: float
+    cwd: str
+    tool: str  # the client's own name for it
+    kind: ToolKind
+    command: str = ""
+    dialect: Dialect = "bash"
+    path: str = ""
+    branch: str = ""
+    model: str = ""
+    context_tokens: int = 0  # 0 where not recorded
+    offset: int = 0
+
+
+class Size(NamedTuple):
+    """A file's size. A transcript may show only some of the figures."""
+
+    lines: int | None = None
+    bytes: int | None = None
+    chars: int | None = None
+    tokens: int | None = None
+
+
+class Result(NamedTuple):
+    call: Call
+    time: float
+    cwd: str
+    status: Status
+    output: str = ""  # kept for shell calls and for failures
+    exit_code: int | None = None  # only where the client states one
+    excused: bool = False  # exit 1 that the client passed off as success, as it does for grep
+    commit: str = ""  # the hash that the client itself recorded
+    created: bool = False  # a write that made a new file
+    cut: bool = False  # a read that the client refused or cut short for its size
+    size: Size | None = None  # of the file after the call, where the client shows it
+    offset: int = 0
+
+    @property
+    def id(self) -> str:
+        return self.call.id
+
+    @property
+    def session(self) -> str:
+        return self.call.session
+
+    @property
+    def agent(self) -> str:
+        return self.call.agent
+
+    @property
+    def flagged(self) -> bool:
+        """Whether the client marked the call as an error."""
+        return self.status not in ("ok", "pending")
+
+
+Event = SessionStart | Prompt | Call | Result
+
+
+class Finding(NamedTuple):
+    check: str
+    id: str
+    session: str
+    time: float
+    message: str
+    decided: bool = True
+    kind: str = ""  # the trigger, the rule's id or the kind of mistake
+    subject: str = ""  # the note or file
+    details: Mapping[str, Any] | None = None  # JSON values
+
+
+NoteKind = Literal["handoff", "memory", "instructions"]
+
+
+class NoteRule(NamedTuple):
+    kind: NoteKind
+    limits: Size
+    enforced: bool = True
+    pinned: tuple[str, ...] = ()  # headings that `archive` leaves in place
+    archive: str = ""
+
+
+class Note(NamedTuple):
+    path: str  # from the repository's root; absolute for a note outside it
+    rule: NoteRule
+    size: Size | Unknown
+
+
+class Commit(NamedTuple):
+    hash: str
+    parents: tuple[str, ...]
+    author_time: int
+    committer_time: int
+    subject: str
+
+
+class Repository(Protocol):
+    """What the note checks may ask: of the disk and git when live, of history in replay."""
+
+    def notes(self, start: SessionStart) -> Sequence[Note]:
+        """The project's notes as the session began."""
+
+    def note(self, result: Result) -> Note | None:
+        """The note that a call read or wrote, as it was afterwards; None if the file is not a note."""
+
+    def commits(self, result: Result, folder: str | None) -> Sequence[Commit] | Unknown:
+        """The commits that a call may have made in the repository that holds a folder."""
+
+    def notes_in(self, commit: Commit | None, result: Result, folder: str | None) -> Sequence[Note]:
+        """The notes in a commit's tree; without a commit, as they stood in that folder after the call."""

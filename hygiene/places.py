@@ -1,0 +1,61 @@
+"""Where the user's files are. The hook's fast path uses this, so it imports only `os`."""
+
+import os
+
+
+def config_dir() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude")))
+
+
+def user_settings_file() -> str:
+    return os.path.join(config_dir(), "hygiene.toml")
+
+
+def state_dir() -> str:
+    return os.path.join(config_dir(), "hygiene")
+
+
+def projects_dir() -> str:
+    return os.path.join(config_dir(), "projects")
+
+
+def project_slug(folder: str) -> str:
+    """The name under which Claude Code keeps a folder's transcripts: one dash for each other UTF-16 unit."""
+    return "".join(c if c.isascii() and c.isalnum() else "--" if ord(c) > 0xFFFF else "-" for c in folder)
+
+
+def memory_dir(root: str) -> str:
+    """The client's auto-memory folder, which all worktrees of a repository share."""
+    return os.path.join(projects_dir(), project_slug(main_root(root)), "memory")
+
+
+def repository_root(folder: str) -> str | None:
+    """The nearest folder at or above this one that holds `.git`, found without starting git."""
+    folder = os.path.abspath(folder)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return None
+        folder = parent
+    return folder
+
+
+def project_root(folder: str) -> str:
+    return repository_root(folder) or os.path.abspath(folder)
+
+
+def main_root(root: str) -> str:
+    """The main working tree of a linked worktree; any other folder is its own."""
+    try:
+        with open(os.path.join(root, ".git"), "rb") as link:
+            git_dir = os.path.join(root, os.fsdecode(link.read().removeprefix(b"gitdir:").strip()))
+        with open(os.path.join(git_dir, "commondir"), "rb") as pointer:
+            common = os.path.normpath(os.path.join(git_dir, os.fsdecode(pointer.read().strip())))
+    except OSError:
+        return root
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def project_settings_files(root: str) -> tuple[str, str]:
+    """In order of precedence."""
+    return os.path.join(root, "hygiene.toml"), os.path.join(root, "pyproject.toml")

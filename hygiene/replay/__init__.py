@@ -1,0 +1,1 @@
+"""Runs the checks over recorded sessions and git history."""

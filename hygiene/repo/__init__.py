@@ -1,0 +1,1 @@
+"""Git: the repository as it is now, and as it was."""

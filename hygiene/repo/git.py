@@ -1,0 +1,50 @@
+"""Starting git. Every call is read-only, takes no lock, and runs nothing that the repository configures."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+
+from hygiene.model import InputError
+
+_OPTIONS = (
+    "--no-optional-locks",
+    "--no-pager",
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "core.quotepath=false"),
+    *("-c", "log.showSignature=false"),
+    *("-c", "i18n.logOutputEncoding=UTF-8"),
+    *("-c", "color.ui=false"),
+)
+# Set for a git hook, these would point every call at the hook's repository, whatever folder we name.
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(InputError):
+    pass
+
+
+def start(folder: str, *args: str, inherit: bool = False) -> "subprocess.Popen[bytes]":
+    """With `inherit`, git sees the repository and index of the git command whose hook we are."""
+    env = {name: value for name, value in os.environ.items() if inherit or name not in _REPOSITORY_VARIABLES}
+    env.update(LC_ALL="C", GIT_TERMINAL_PROMPT="0", GIT_NO_LAZY_FETCH="1")
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(["git", *_OPTIONS, "-C", folder, *args], stdin=pipe, stdout=pipe, stderr=pipe, env=env)
+    except OSError as error:
+        raise GitError(f"git cannot be run ({error.strerror}). Install git and put it on PATH.") from None
+
+
+def finish(process: "subprocess.Popen[bytes]", stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
+    out, err = process.communicate(stdin)
+    if process.returncode not in ok:
+        said = err.decode(errors="replace").strip().removeprefix("fatal: ")
+        raise GitError(f"git failed: {said or f'exit status {process.returncode}'}")
+    return out
+
+
+def run(folder: str, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,), inherit: bool = False) -> bytes:
+    return finish(start(folder, *args, inherit=inherit), stdin, ok)
+
+
+def line(folder: str, *args: str, ok: Sequence[int] = (0,)) -> str:
+    return os.fsdecode(run(folder, *args, ok=ok)).strip()

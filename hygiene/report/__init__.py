@@ -1,0 +1,1 @@
+"""Turns data into text, JSON, Markdown and HTML."""

@@ -1,0 +1,1 @@
+"""A command line, resolved into the simple commands that it runs."""

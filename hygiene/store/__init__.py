@@ -1,0 +1,1 @@
+"""What is kept between runs, under the client's settings folder."""
