@@ -1,0 +1,69 @@
+"""A note's size from its bytes, and how that size stands against its limits."""
+
+import re
+
+from hygiene.model import Size
+from hygiene.text import decode, encoding_of, plural
+
+READ_TOKEN_CAP = 25_000  # the client will not read more than this in one call
+_NOUNS = {"lines": "line", "bytes": "byte", "chars": "character", "tokens": "estimated token"}
+
+
+def measure(raw: bytes, tokens: bool = False) -> Size:
+    """Bytes are the file's own. Lines and characters are those of its text, whatever the encoding."""
+    # History holds thousands of versions of a note, so plain ASCII is never decoded.
+    if raw.isascii() and encoding_of(raw)[0] == "utf-8" and not tokens and b"\n" in raw:
+        return Size(raw.count(b"\n") + (not raw.endswith(b"\n")), len(raw), len(raw))
+    text = decode(raw)
+    ending = line_ending(text)
+    lines = text.count(ending) + (bool(text) and not text.endswith(ending))
+    return Size(lines, len(raw), characters(text), estimate_tokens(text) if tokens else None)
+
+
+def line_ending(text: str) -> str:
+    """A lone CR ends a line only in a file that has no LF; elsewhere it is pasted terminal output."""
+    return "\r" if "\n" not in text and "\r" in text else "\n"
+
+
+def split_lines(text: str) -> list[str]:
+    """With their endings. `str.splitlines` would also break at form feeds and Unicode separators."""
+    ending = line_ending(text)
+    return re.findall(f"[^{ending}]*{ending}|[^{ending}]+", text)
+
+
+def characters(text: str) -> int:
+    """As the client counts them: in UTF-16 units, so an emoji is two."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def estimate_tokens(text: str) -> int:
+    return round(len(text.encode("utf-8", "replace")) / 2.8)
+
+
+def exceeded(size: Size, limits: Size) -> tuple[str, ...]:
+    """The units, as `Size` names them, in which a size is over. A size at its limit is not over."""
+    return tuple(unit for unit, n, limit in zip(Size._fields, size, limits, strict=True) if n and limit and n > limit)
+
+
+def amount(count: int, unit: str) -> str:
+    return plural(count, _NOUNS[unit])
+
+
+def describe(size: Size, limits: Size) -> str:
+    """The figures that are over, as in "615 lines (limit 400)"; if none is, all that have a limit."""
+    units = exceeded(size, limits) or Size._fields
+    return ", ".join(
+        f"{amount(count, unit)} (limit {limit:,})"
+        for unit, count, limit in zip(Size._fields, size, limits, strict=True)
+        if unit in units and count is not None and limit
+    )
+
+
+def cut_line(raw: bytes, limits: Size) -> int | None:
+    """The first line lost to a reader that keeps whole lines within the line and character limits, if any is."""
+    used = 0
+    for number, line in enumerate(split_lines(decode(raw).rstrip()), 1):
+        used += characters(line)
+        if number > (limits.lines or number) or used - line.endswith("\n") > (limits.chars or used):
+            return number
+    return None

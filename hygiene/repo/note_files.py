@@ -1,0 +1,136 @@
+"""The notes that are on disk now, in the project and in the client's auto-memory folder."""
+
+import os
+import re
+import stat
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from hygiene import paths, places
+from hygiene.config.notes import NoteSettings
+from hygiene.model import Note, NoteRule, Unknown
+from hygiene.notes import measure
+from hygiene.repo import git
+
+_GENERATED = frozenset(
+    {".git", ".tox", ".venv", "__pycache__", "build", "dist", "node_modules", "out", "target", "vendor", "venv"}
+)
+# Where git does not list a folder for us, it may be as large as a home folder, and a session is waiting.
+_WALK_FOLDERS = 2_000
+
+
+def find(root: str, settings: NoteSettings, tokens: bool = False) -> list[Note]:
+    """The project's notes by path, then auto-memory. A link to a note that is listed is left out."""
+    names = {*_listed(root), *_configured(root, settings), *_walk(places.memory_dir(root), "", depth=0)}
+    by_file: dict[str, Note] = {}
+    candidates = sorted(hinted(names, settings), key=lambda name: (os.path.islink(os.path.join(root, name)), name))
+    for name in candidates:
+        if note := load(root, name, settings, tokens):
+            by_file.setdefault(os.path.realpath(os.path.join(root, name)), note)
+    return sorted(by_file.values(), key=lambda note: (os.path.isabs(note.path), note.path))
+
+
+def load(root: str, path: str, settings: NoteSettings, tokens: bool = False) -> Note | None:
+    """The note at a path, absolute or from the root. None if it is no note or there is no such file."""
+    name = name_of(root, path)
+    rule = settings.rule(name)
+    return measured(root, name, rule, tokens) if rule else None
+
+
+def measured(root: str, name: str, rule: NoteRule, tokens: bool = False) -> Note | None:
+    try:
+        raw = read(root, name)
+    except OSError as error:
+        return Note(name, rule, Unknown(f"it cannot be read ({error.strerror})"))
+    return None if raw is None else Note(name, rule, measure(raw, tokens or bool(rule.limits.tokens)))
+
+
+def read(root: str, name: str) -> bytes | None:
+    """None unless it is a regular file: opening a pipe would never return."""
+    file = os.path.join(root, name)
+    try:
+        if not stat.S_ISREG(os.stat(file).st_mode):
+            return None
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    with open(file, "rb") as stream:
+        return stream.read()
+
+
+def name_of(root: str, path: str) -> str:
+    """A file's path from the root, even if one of them is reached through a link; absolute if it lies outside."""
+    base = paths.canonical(root)
+    full = paths.canonical(path, base)
+    if (inside := paths.relative(full, base)) is not None:
+        return inside
+    folder, name = os.path.split(full)
+    real = paths.canonical(os.path.join(os.path.realpath(folder), name))
+    return paths.relative(real, paths.canonical(os.path.realpath(root))) or full
+
+
+def hinted(names: Iterable[str], settings: NoteSettings) -> Iterator[str]:
+    """The few paths that are worth asking the settings about."""
+    search = re.compile("|".join(map(re.escape, settings.hints()))).search
+    return (name for name in names if search(name.lower()))
+
+
+def _listed(root: str) -> Iterator[str]:
+    """Tracked, untracked and ignored files: a private handoff note is often ignored."""
+    try:
+        seen, ignored = _ask_git(root)
+    except git.GitError:
+        yield from _walk(root, root, depth=3)
+        return
+    yield from seen
+    for name in ignored:
+        if not name.endswith("/"):
+            yield name
+        elif _is_ours(folder := os.path.join(root, name[:-1])):
+            yield from _walk(folder, root, depth=1 if name.endswith(".claude/") else 0)
+
+
+def _ask_git(root: str) -> tuple[list[str], list[str]]:
+    if not os.path.exists(os.path.join(root, ".git")):
+        raise git.GitError(f"{root} is not a repository.")
+    others = ("ls-files", "-z", "--others", "--exclude-standard")
+    with git.start(root, *others, "--cached") as seen, git.start(root, *others, "--ignored", "--directory") as ignored:
+        return os.fsdecode(git.finish(seen)).split("\0"), os.fsdecode(git.finish(ignored)).split("\0")
+
+
+def _configured(root: str, settings: NoteSettings) -> Iterator[str]:
+    """What the settings name is looked for even where git lists nothing: in ignored folders and submodules."""
+    for entry in settings.entries:
+        fixed = re.split(r"[*?\[]", entry.glob, maxsplit=1)[0]
+        if fixed == entry.glob:
+            yield from {fixed.lstrip("/"), fixed}
+        elif folder := fixed.rpartition("/")[0].lstrip("/"):
+            yield from _walk(os.path.join(root, folder), root, depth=16)
+
+
+def _walk(top: str, root: str, depth: int) -> Iterator[str]:
+    """Files at most `depth` folders below `top`, nearest first; named from `root`, or absolute without one."""
+    queue = deque([(top, 0)])
+    for _ in range(_WALK_FOLDERS):
+        if not queue:
+            return
+        folder, level = queue.popleft()
+        prefix = (name_of(root, folder) if root else paths.canonical(folder)).rstrip("/")
+        for entry in _entries(folder):
+            if not entry.is_dir(follow_symlinks=False):
+                yield f"{prefix}/{entry.name}" if prefix else entry.name
+            elif level < depth and _is_ours(entry.path):
+                queue.append((entry.path, level + 1))
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _is_ours(folder: str) -> bool:
+    """Not generated, not another repository, and not the client's own folder."""
+    foreign = os.path.basename(folder) in _GENERATED or folder == places.config_dir()
+    return not foreign and not os.path.exists(os.path.join(folder, ".git"))
