@@ -1,6 +1,10 @@
-"""The Typer commands, which hold no logic, and the one error boundary."""
+"""The Typer commands, which hold no logic, and the one error boundary.
+
+Each module here but `common` has a Typer `app` with the command of its name. Only the one that a run needs is imported.
+"""
 
 import io
+import pkgutil
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -10,9 +14,6 @@ import typer
 from hygiene import __version__
 from hygiene.model import InputError
 from hygiene.text import plain
-
-# A command's module, which has its Typer `app`. Only the module that a run needs is imported.
-COMMANDS: dict[str, str] = {}
 
 
 def _show_version(wanted: bool) -> None:
@@ -29,8 +30,9 @@ def _options(
 
 def build(command: str = "") -> typer.Typer:
     app = typer.Typer(callback=_options, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    for module in [COMMANDS[command]] if command in COMMANDS else dict.fromkeys(COMMANDS.values()):
-        app.add_typer(import_module(f"hygiene.cli.{module}").app)
+    names = [module.name for module in pkgutil.iter_modules(__path__) if module.name != "common"]
+    for name in [command] if command in names else names:
+        app.add_typer(import_module(f"hygiene.cli.{name}").app)
     return app
 
 
