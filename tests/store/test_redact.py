@@ -1,0 +1,85 @@
+import pytest
+
+from hygiene.store.redact import MASK, redact, safe_excerpt, without_home
+
+SECRET = "hunter2x"
+RANDOM = "aB3dE9fG1hJ7kL5mN2pQ8rS4tU6vW0xYz1"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "export DB_PASSWORD={} && make",
+        "PGPASSWORD='a b {}' psql",
+        '{{"apiKey": "{}"}}',
+        '{{\\"client_secret\\": \\"{}\\"}}',
+        "token: {}",
+        "$env:OPENAI_API_KEY = '{}'",
+        "deploy --access-token {} now",
+        "psql postgres://app:{}@db/main",
+        "psql postgres://app:p@{}@db/main",
+        "curl -H 'Authorization: Basic {}' localhost",
+        "curl -s -u me:{} localhost",
+        "curl 'localhost/a?x=1&key={}'",
+        "mysql -u root -p{} shop",
+        "docker login -u me -p {}",
+        "redis-cli -a {} flushall",
+        "CREATE USER a IDENTIFIED BY '{}'",
+        "no, the password is {}",
+        "密码是{}",
+        'PASSWORD="{} and the quote is never closed',
+        "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\ncut off here",
+        "ghp_" + "a" * 12 + "{}",
+        "use sk-" + "ant-{}",
+    ],
+)
+def test_hides(template):
+    hidden = redact(template.format(SECRET))
+    assert SECRET not in hidden and MASK in hidden
+    assert redact(hidden) == hidden
+
+
+def test_hides_a_random_word_with_no_name():
+    assert redact(f"try {RANDOM} instead") == f"try {MASK} instead"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git reset --hard 3f786850e387550fdab836ed7e6dc881de23001b",
+        "rm -rf src/components/UserProfileSettings2FactorAuthenticationPanel",
+        'curl -d "token=$GITHUB_TOKEN" localhost',
+        "mkdir -p build && mysql -p shop",
+        "max_tokens=5, 3 passed: ok",
+        "if token == other: pass",
+        "ssh://git@host:22/repo.git",
+        "toolu_01" + RANDOM,
+    ],
+)
+def test_leaves_alone(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("cat /home/ann/app/x.py /Users/bo/y /root/z", "cat ~/app/x.py ~/y ~/z"),
+        (r"C:\Users\Ann\app and C:/Users/Ann/app and /c/Users/Ann/app", r"~\app and ~/app and ~/app"),
+        ("src/home/page.ts /rooted", "src/home/page.ts /rooted"),
+    ],
+)
+def test_without_home(text, expected):
+    assert without_home(text) == expected
+
+
+def test_without_this_users_home_wherever_it_is(home):
+    assert without_home(f"ls {home}/a {home}x") == f"ls ~/a {home}x"
+
+
+@pytest.mark.parametrize("padding", range(30, 60, 3))
+def test_an_excerpt_never_shows_the_start_of_a_secret(padding):
+    assert RANDOM[:4] not in safe_excerpt("x" * padding + " " + RANDOM, 60)
+
+
+def test_a_colour_code_does_not_hide_a_secret_from_us():
+    assert safe_excerpt(f"token\x1b[0m={SECRET}\n in /home/ann/app", 60) == f"token={MASK} in ~/app"
