@@ -89,7 +89,7 @@ class Result(NamedTuple):
     status: Status
     output: str = ""  # kept for shell calls and for failures
     exit_code: int | None = None  # only where the client states one
-    excused: bool = False  # exit 1 that the client passed off as success, as it does for grep
+    excused: bool | None = False  # exit 1 that the client passed off as success, as for grep; None if not recorded
     commit: str = ""  # the hash that the client itself recorded
     created: bool = False  # a write that made a new file
     cut: bool = False  # a read that the client refused or cut short for its size

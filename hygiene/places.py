@@ -19,6 +19,10 @@ def projects_dir() -> str:
     return os.path.join(config_dir(), "projects")
 
 
+def codex_sessions_dir() -> str:
+    return os.path.join(os.path.expanduser(os.environ.get("CODEX_HOME") or os.path.join("~", ".codex")), "sessions")
+
+
 def project_slug(folder: str) -> str:
     """The name under which Claude Code keeps a folder's transcripts: one dash for each other UTF-16 unit."""
     return "".join(c if c.isascii() and c.isalnum() else "--" if ord(c) > 0xFFFF else "-" for c in folder)
@@ -54,6 +58,21 @@ def main_root(root: str) -> str:
     except OSError:
         return root
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def worktrees(root: str) -> list[str]:
+    """Every working tree of the repository, the main one first."""
+    main = main_root(root)
+    found = [main, root]
+    records = os.path.join(main, ".git" if os.path.isdir(os.path.join(main, ".git")) else "", "worktrees")
+    for name in sorted(os.listdir(records)) if os.path.isdir(records) else ():
+        try:
+            with open(os.path.join(records, name, "gitdir"), "rb") as pointer:
+                link = os.path.join(records, name, os.fsdecode(pointer.read().strip()))
+        except OSError:
+            continue
+        found.append(os.path.dirname(os.path.normpath(link)))
+    return list(dict.fromkeys(found))
 
 
 def project_settings_files(root: str) -> tuple[str, str]:

@@ -1,0 +1,58 @@
+"""Hook payloads as events, and our answers in the client's form."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from hygiene import paths
+from hygiene.agents.claude import prompts, tools
+from hygiene.agents.claude.tools import as_text
+from hygiene.model import Call, Event, Prompt, SessionStart
+
+_CONTEXT_LIMIT = 9_500  # the client turns 10,000 characters or more into a file
+_TAKES_CONTEXT = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
+
+
+class Answer(NamedTuple):
+    model: str = ""
+    person: str = ""
+    decision: Literal["", "deny", "ask"] = ""
+    reason: str = ""
+
+
+def event_of(payload: Mapping[str, Any], now: float, cwd: str) -> Event | None:
+    """A result's call has the result's time and folder: the payload does not say where or when it began."""
+    name = payload.get("hook_event_name")
+    session, agent = as_text(payload.get("session_id")), as_text(payload.get("agent_id"))
+    cwd = paths.canonical(cwd)
+    if name == "SessionStart":
+        return SessionStart(f"start:{session}", session, agent, now, cwd)
+    if name == "UserPromptSubmit":
+        text, key = prompts.typed(as_text(payload.get("prompt"))), as_text(payload.get("prompt_id"))
+        return Prompt(key, session, agent, now, cwd, text, key) if text else None
+    if name not in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
+        return None
+    tool = as_text(payload.get("tool_name"))
+    what = tools.describe(tool, payload.get("tool_input"), cwd)
+    model = as_text(payload.get("model"))
+    call = Call(as_text(payload.get("tool_use_id")), session, agent, now, cwd, tool, *what, model=model)
+    if name == "PostToolUse":
+        return tools.succeeded(call, now, cwd, payload.get("tool_response"))
+    if name == "PostToolUseFailure":
+        # This event fires only for a call that really ran, so its text is never a denial.
+        result = tools.failed(call, now, cwd, as_text(payload.get("error")))
+        interrupted = payload.get("is_interrupt") or result.status == "interrupted"
+        return result._replace(status="interrupted" if interrupted else "error")
+    return call
+
+
+def render(name: str, answers: Sequence[Answer]) -> dict[str, Any]:
+    """Several answers as one. It never says `allow`, which would grant permission."""
+    specific: dict[str, str] = {}
+    if name in _TAKES_CONTEXT and (context := "\n".join(answer.model for answer in answers if answer.model)):
+        specific["additionalContext"] = context[:_CONTEXT_LIMIT]
+    if name == "PreToolUse" and (stop := next((answer for answer in answers if answer.decision), None)):
+        specific.update(permissionDecision=stop.decision, permissionDecisionReason=stop.reason[:_CONTEXT_LIMIT])
+    output: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": name, **specific}} if specific else {}
+    if message := "\n".join(answer.person for answer in answers if answer.person):
+        output["systemMessage"] = message[:_CONTEXT_LIMIT]
+    return output

@@ -1,0 +1,147 @@
+"""One transcript of any client, recognised by its content, as a stream of events."""
+
+import json
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from typing import IO, Any, NamedTuple, Protocol
+
+from hygiene.agents import lines
+from hygiene.agents.claude.reader import ClaudeReader
+from hygiene.agents.codex import CodexReader
+from hygiene.model import Call, Event, Prompt
+
+_LINES_TO_RECOGNISE = 1_000
+_OTHER_CLIENTS = {"projectHash": "Gemini CLI", "hook_event_name": "", "role": "another client", "payload": ""}
+
+
+class Reader(Protocol):
+    client: str
+    began: float  # the first time on any line
+    unanswered: dict[str, Call]
+
+    def __init__(self, name: str, is_note: Callable[[str], bool]) -> None: ...
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool: ...
+
+    def read(self, raw: bytes, offset: int, out: list[Event]) -> None:
+        """Add one line's events, or raise one of `lines.UNREADABLE`."""
+
+    def finish(self, out: list[Event]) -> None:
+        """Add the events that were held back."""
+
+
+READERS: tuple[type[Reader], ...] = (CodexReader, ClaudeReader)
+
+
+class Damage(NamedTuple):
+    line: int  # counted from `start`
+    reason: str
+
+
+class Transcript:
+    """The attributes are set as `events` is read.
+
+    `is_note` picks the files whose size is worth working out. `watch` is shown each line, with its offset.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        start: int = 0,
+        is_note: Callable[[str], bool] = lambda path: False,
+        watch: Callable[[bytes, int], object] | None = None,
+    ) -> None:
+        self.path, self._start, self._is_note, self._watch = os.fspath(path), start, is_note, watch
+        self.client = ""
+        self.problem = ""  # why the file was not read
+        self.began = 0.0
+        self.damaged: list[Damage] = []
+        self.resume_at = start  # reading on from here misses nothing, though it may repeat events
+
+    def events(self) -> Iterator[Event]:
+        try:
+            if reader := self._recognise():
+                self.client = reader.client
+                with self._open() as stream:
+                    yield from self._read(stream, reader)
+        except OSError as error:
+            self.problem = f"it cannot be read ({error.strerror or error})"
+        except (EOFError, zlib.error):
+            self.problem = "its compressed data is damaged"
+
+    def _open(self) -> IO[bytes]:
+        stream = lines.open_lines(self.path)
+        if self._start:
+            stream.seek(self._start)
+        return stream
+
+    def _recognise(self) -> Reader | None:
+        self.problem = "it is empty"
+        other = ""
+        with lines.open_lines(self.path) as stream:
+            for _ in range(_LINES_TO_RECOGNISE):
+                if not (raw := stream.readline(lines.MAX_LINE_BYTES)):
+                    break
+                for record in map(json.loads, lines.rescue(raw)[0]):
+                    for reader in READERS:
+                        if reader.recognises(record):
+                            self.problem = ""
+                            return reader(os.path.basename(self.path).partition(".")[0], self._is_note)
+                    other = other or next((name for key, name in _OTHER_CLIENTS.items() if key in record), "")
+                if raw.strip():
+                    self.problem = "it is not a Claude Code or Codex transcript (one JSON record a line)"
+        if other:
+            self.problem = f"it seems to come from {other}; only Claude Code and Codex transcripts are read"
+        return None
+
+    def _read(self, stream: IO[bytes], reader: Reader) -> Iterator[Event]:
+        offset = complete = turn = self._start
+        number = 0
+        out: list[Event] = []
+        read_line, read, watch, limit = stream.readline, reader.read, self._watch, lines.MAX_LINE_BYTES
+        try:
+            while raw := read_line(limit):
+                number += 1
+                size = len(raw)
+                if size == limit and raw[-1] != 10:
+                    size += sum(lines.skip_rest_of_line(stream))
+                    self.damaged.append(Damage(number, f"longer than {limit // 1024**2} MB"))
+                    complete = offset = offset + size
+                    continue
+                try:
+                    read(raw, offset, out)
+                    if watch:
+                        watch(raw, offset)
+                    complete = offset + size
+                except lines.UNREADABLE:
+                    if self._rescue(reader, raw, number, offset, out) or raw[-1] == 10:
+                        complete = offset + size
+                offset += size
+                if out:
+                    if type(out[-1]) is Prompt and out[-1].key:
+                        turn = out[-1].offset
+                    yield from out
+                    out.clear()
+        except (EOFError, zlib.error):
+            self.damaged.append(Damage(number + 1, "the compressed data is cut off or damaged from here on"))
+        reader.finish(out)
+        yield from out
+        self.began = reader.began
+        # A call from before the latest turn will never be answered.
+        self.resume_at = min([complete, *(c.offset for c in reader.unanswered.values() if c.offset >= turn)])
+
+    def _rescue(self, reader: Reader, raw: bytes, number: int, offset: int, out: list[Event]) -> bool:
+        objects, whole = lines.rescue(raw)
+        reason = "not valid JSON" if raw.endswith(b"\n") else "cut off; the file may still be being written"
+        for mended in objects:
+            try:
+                reader.read(mended, offset, out)
+                if self._watch:
+                    self._watch(mended, offset)
+            except lines.UNREADABLE as error:
+                whole, reason = False, f"not in the expected shape ({error})"
+        if not whole:
+            self.damaged.append(Damage(number, reason))
+        return whole
