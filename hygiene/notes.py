@@ -7,6 +7,22 @@ from hygiene.text import decode, encoding_of, plural
 
 READ_TOKEN_CAP = 25_000  # the client will not read more than this in one call
 _NOUNS = {"lines": "line", "bytes": "byte", "chars": "character", "tokens": "estimated token"}
+# Tokens for each match, fitted by least squares to the `ctok` package's counts for the 4.8 tokenizer.
+_TOKEN_COSTS = (
+    (r"[a-z]", 0.35),
+    (r"[A-Z]", 1.0),
+    (r"[0-9]{1,3}", 1.68),
+    (r"([!-/:-@\[-`{-~])\1{0,7}", 0.79),  # punctuation, of which a repeat is cheap
+    (r"\n+", 0.96),
+    (r"[ \t]{2,32}|\t", 1.64),
+    (r"[\x80-\u036f]", 2.63),  # an accent breaks up its word
+    (r"[\u0370-\u052f]", 0.43),  # Greek and Cyrillic
+    (r"[\u0530-\u1fff\u3040-\u30ff]", 0.79),  # other alphabets, and kana
+    (r"[\u3400-\u9fff]", 1.19),  # Han
+    (r"[\uac00-\ud7a3]", 1.45),  # Hangul
+    (r"([\u2000-\u303f\u3100-\u33ff\ua000-\uabff\ud7a4-\uffff])\1{0,3}", 1.04),  # symbols
+    (r"[\U00010000-\U0010ffff]", 3.0),  # emoji
+)
 
 
 def measure(raw: bytes, tokens: bool = False) -> Size:
@@ -37,7 +53,8 @@ def characters(text: str) -> int:
 
 
 def estimate_tokens(text: str) -> int:
-    return round(len(text.encode("utf-8", "replace")) / 2.8)
+    """Within about 20% for English, code and CJK text; `benchmarks/tokens.py` measures that."""
+    return round(sum(cost * re.subn(pattern, "", text)[1] for pattern, cost in _TOKEN_COSTS))
 
 
 def exceeded(size: Size, limits: Size) -> tuple[str, ...]:

@@ -57,3 +57,20 @@ def test_describe_gives_what_is_over_or_else_all_that_is_limited():
 )
 def test_cut_line(text, line):
     assert notes.cut_line(text.encode(), MEMORY_INDEX_LIMITS) == line
+
+
+@pytest.mark.parametrize(
+    ("text", "counted"),
+    [
+        (
+            "The migration is finished, but the login tests still fail on Windows. "
+            "Next, check whether the cache was cleared before the second run.\n",
+            779,
+        ),
+        ("def total(rows):\n    return sum(row.price * row.count for row in rows if row.count > 0)\n", 659),
+        ("数据库迁移已经完成，但是登录模块的测试仍然失败。下一步需要检查缓存是否已经清理。\n", 879),
+    ],
+    ids=["English", "code", "Chinese"],
+)
+def test_the_token_estimate_is_near_what_ctok_counted(text, counted):
+    assert notes.estimate_tokens(text * 20) == pytest.approx(counted, rel=0.2)

@@ -1,0 +1,169 @@
+from pathlib import Path
+
+import pytest
+
+from hygiene import places
+from hygiene.testing import assert_notes_fit
+from tests.helpers import BIN, hygiene, hygiene_json, lines
+
+
+def statuses(*args, **options):
+    return {note["path"]: note["status"] for note in hygiene_json("check", *args, **options)["notes"]}
+
+
+@pytest.mark.parametrize(("count", "code", "word"), [(400, 0, "PASS"), (401, 1, "FAIL")])
+def test_the_limit_itself_passes(repo, count, code, word):
+    repo.write("HANDOFF.md", lines(count))
+    done = hygiene("check")
+    assert done.returncode == code
+    assert done.stdout.splitlines()[-1].startswith(word)
+    assert "tokens (estimate)" in done.stdout
+
+
+def test_a_note_that_is_over_shows_where_its_bulk_is(repo):
+    repo.write("docs/my handoff.md", f"# Title\n## Small\nx\n## Large\n{lines(400)}{'y' * 900}\n")
+    (note,) = hygiene_json("check")["notes"]
+    assert note["room"]["lines"] == -5
+    assert [(s["title"], s["line"], s["lines"]) for s in note["largest_sections"][:2]] == [
+        ("Large", 4, 402),
+        ("Small", 2, 2),
+    ]
+    assert note["longest_lines"][0] == {"line": 405, "bytes": 901}
+    assert "`hygiene archive 'my handoff.md'`" in hygiene("check", cwd=repo.path / "docs").stdout
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "said"),
+    [
+        ({}, (), "No note was found"),
+        ({"HANDOFF.md": "a", "hygiene.toml": '[[notes]]\npath = "PLAN.md"'}, (), "PLAN.md, which does not exist"),
+        ({"HANDOFF.md": "a", "hygiene.toml": "max_line = 3"}, (), "Did you mean `max_lines`"),
+        ({"HANDOFF.md": "a"}, ("PLAN.md",), "PLAN.md does not exist"),
+        ({"docs/HANDOFF.md": "a"}, ("docs",), "docs is not a file"),
+        ({"HANDOFF.md": "a"}, ("--base", "nowhere"), "no commit 'nowhere'"),
+    ],
+)
+def test_bad_input_is_never_a_pass(repo, files, args, said):
+    repo.commit(files=files)
+    done = hygiene("check", *args)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert said in done.stderr
+
+
+def test_a_named_file_is_a_note_whatever_it_is_called(repo):
+    repo.write("plan.txt", lines(11))
+    assert statuses("plan.txt") == {"plan.txt": "pass"}
+    assert statuses("plan.txt", "--max-lines", 10) == {"plan.txt": "fail"}
+
+
+def test_auto_memory_says_where_it_is_cut(repo):
+    index = Path(places.memory_dir(str(repo.path)), "MEMORY.md")
+    index.parent.mkdir(parents=True)
+    index.write_text(("x" * 999 + "\n") * 30)
+    (note,) = hygiene_json("check")["notes"]
+    assert (note["status"], note["over"], note["cut_line"]) == ("fail", ["chars"], 26)
+    assert "from line 26" in note["message"]
+
+
+def test_instructions_fail_only_with_a_limit_and_are_never_sent_to_archive(repo):
+    repo.write("CLAUDE.md", lines(500))
+    assert statuses() == {"CLAUDE.md": "warn"}
+    repo.write("hygiene.toml", '[[notes]]\npath = "CLAUDE.md"\nmax_lines = 450')
+    done = hygiene("check")
+    assert done.returncode == 1
+    assert "archive" not in done.stdout
+
+
+def test_tokens_warn_unless_they_have_a_limit(repo):
+    repo.write("HANDOFF.md", "a1 b2 " * 12_000)
+    assert statuses() == {"HANDOFF.md": "warn"}
+    assert statuses("--max-tokens", 25_000) == {"HANDOFF.md": "fail"}
+
+
+def test_github_annotations(repo):
+    repo.write("a,b%/HANDOFF.md", lines(401))
+    repo.write("CLAUDE.md", lines(401))
+    warning, error, verdict = hygiene("check", "--format", "github").stdout.splitlines()
+    assert warning.startswith("::warning file=CLAUDE.md,line=401,")
+    assert error.startswith("::error file=a%2Cb%25/HANDOFF.md,line=401,")
+    assert verdict.startswith("FAIL")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        pytest.param(None, lines(401), "fail", id="new and over"),
+        pytest.param(lines(400), lines(401), "fail", id="taken over"),
+        pytest.param(lines(450), lines(451), "fail", id="grown while over"),
+        pytest.param(lines(450), lines(449, "x" * 200), "fail", id="fewer lines, but over in bytes"),
+        pytest.param(lines(450), lines(449), "warn", id="shrunk"),
+        pytest.param(lines(450), lines(450), "warn", id="left alone"),
+        pytest.param(lines(450), lines(400), "pass", id="brought under"),
+    ],
+)
+def test_only_growth_fails(repo, before, after, status):
+    repo.commit(files={"HANDOFF.md": before} if before else {})
+    repo.write("HANDOFF.md", after)
+    repo.git("add", "-A")
+    assert statuses("--base", "main") == {"HANDOFF.md": status}
+    repo.write("HANDOFF.md", lines(999 if status != "fail" else 1))
+    assert statuses("--staged") == {"HANDOFF.md": status}
+
+
+@pytest.mark.parametrize("settings", ["", '[[notes]]\npath = "PLAN.md"'])
+def test_a_repository_with_no_note_yet_can_commit(repo, settings):
+    repo.write("hygiene.toml", settings)
+    done = hygiene("check", "--staged")
+    assert done.returncode == 0
+    assert done.stdout.startswith("Reminder:")
+
+
+def test_a_rename_is_not_growth(repo):
+    repo.commit(files={"HANDOFF.md": lines(450)})
+    repo.git("mv", "HANDOFF.md", "HANDOVER.md")
+    assert statuses("--staged") == statuses("--base", "HEAD") == {"HANDOVER.md": "warn"}
+
+
+def test_a_staged_link_is_measured_by_its_target(repo):
+    repo.write("docs/state.md", lines(401))
+    (repo.path / "HANDOFF.md").symlink_to("docs/state.md")
+    repo.git("add", "-A")
+    assert statuses("--staged") == {"HANDOFF.md": "fail"}
+
+
+def test_what_another_branch_did_is_not_held_against_this_one(repo):
+    repo.commit(files={"HANDOFF.md": lines(450)})
+    repo.git("branch", "side")
+    repo.commit(files={"HANDOFF.md": lines(10)})
+    repo.git("checkout", "-q", "side")
+    repo.commit(files={"code.py": ""})
+    assert statuses("--base", "main") == {"HANDOFF.md": "warn"}
+    repo.git("checkout", "-q", "main")
+    repo.commit(files={"HANDOFF.md": lines(500)})
+    repo.git("checkout", "-q", "side")
+    repo.git("merge", "--no-commit", "main")
+    assert statuses("--staged") == {"HANDOFF.md": "warn"}
+
+
+def test_a_crlf_checkout_is_not_growth(repo):
+    repo.commit(files={"HANDOFF.md": lines(100, "x" * 900)})
+    repo.write("HANDOFF.md", lines(100, "x" * 900).replace("\n", "\r\n"))
+    assert statuses("--base", "HEAD") == {"HANDOFF.md": "warn"}
+
+
+def test_a_plain_git_hook_sees_what_commit_a_will_commit(repo):
+    repo.commit(files={"HANDOFF.md": lines(400)})
+    repo.write(".git/hooks/pre-commit", f'#!/bin/sh\nexec "{BIN}/hygiene" check --staged\n').chmod(0o755)
+    repo.write("HANDOFF.md", lines(401))
+    with pytest.raises(AssertionError, match="It grew from 400 lines"):
+        repo.git("commit", "-am", "Grow")
+    repo.git("commit", "--allow-empty", "-m", "Leave the note out")
+
+
+def test_the_pytest_helper(repo, monkeypatch):
+    with pytest.raises(AssertionError, match="No note was found"):
+        assert_notes_fit()
+    monkeypatch.chdir(repo.write("docs/HANDOFF.md", lines(400)).parent)
+    assert_notes_fit()
+    with pytest.raises(AssertionError, match=r"400 lines \(limit 399\)"):
+        assert_notes_fit("docs/HANDOFF.md", max_lines=399)
