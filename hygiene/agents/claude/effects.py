@@ -1,0 +1,91 @@
+"""What the client does with a hook's exit status and output, and who gets to see it."""
+
+import json
+from typing import Any, NamedTuple
+
+_TAKES_PLAIN = ("SessionStart", "UserPromptSubmit")
+_TAKES_CONTEXT = (*_TAKES_PLAIN, "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "SubagentStart")
+_BLOCK_REACHES_MODEL = (
+    *("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SubagentStop"),
+)
+_CAN_BLOCK = (*_BLOCK_REACHES_MODEL, "UserPromptSubmit", "PreCompact")
+
+
+class Effect(NamedTuple):
+    text: str = ""  # what the hook said; with none, it did not fire
+    model: bool = False
+    person: bool = False
+    blocked: bool = False
+    unseen: str = ""  # why nobody saw the text
+    error: str = ""
+
+
+def effect(event: str, status: int, stdout: str, stderr: str, background: bool = False) -> Effect:
+    stdout, stderr = stdout.strip(), stderr.strip()
+    if status == 2:
+        if _could_not_start(stderr):
+            return Effect(blocked=event in _CAN_BLOCK, error=f"exit 2: {stderr}")
+        if background:
+            return Effect(stderr, unseen="an async hook cannot block")
+        return _block(event, stderr or "(exit 2, with no reason given)")
+    answer = _parsed(stdout)
+    if answer is not None:
+        found = _answered(event, answer)
+        if background and found.text:
+            return Effect(found.text, model=True)
+        if found.text or found.error or not status:  # a JSON answer counts even with exit 1
+            return found
+    if status:
+        return Effect(error=f"exit {status}: {stderr or stdout}".removesuffix(": "))
+    if stdout and event in _TAKES_PLAIN:
+        return Effect(stdout, model=True)
+    if stdout:
+        return Effect(stdout, unseen="broken JSON" if stdout.startswith("{") else "plain output")
+    return Effect(stderr, unseen="stderr with exit 0") if stderr else Effect()
+
+
+def _could_not_start(stderr: str) -> bool:
+    """Python and the shell exit 2 for a missing or broken script. The client blocks; but that is no warning."""
+    first = stderr.partition("\n")[0]
+    signs = (": can't open file ", ": cannot open ", ": Can't open ", ": Syntax error: ", ": syntax error")
+    return any(sign in first for sign in signs)
+
+
+def _parsed(stdout: str) -> dict[str, Any] | None:
+    try:
+        return json.loads(stdout) if stdout.startswith("{") else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _block(event: str, reason: str) -> Effect:
+    return Effect(reason, model=event in _BLOCK_REACHES_MODEL, person=True, blocked=event in _CAN_BLOCK)
+
+
+def _answered(event: str, answer: dict[str, Any]) -> Effect:
+    specific = answer.get("hookSpecificOutput") or {}
+    if not isinstance(specific, dict) or (specific and specific.get("hookEventName") != event):
+        return Effect(error=f'the client drops a hookSpecificOutput that lacks "hookEventName": "{event}"')
+    parts = []
+    decision = specific.get("permissionDecision") if event == "PreToolUse" else None
+    request = specific.get("decision") if event == "PermissionRequest" else None
+    if decision in ("deny", "ask"):
+        reason = str(specific.get("permissionDecisionReason") or f"({decision})")
+        parts.append(Effect(reason, model=decision == "deny", person=True, blocked=True))
+    elif isinstance(request, dict) and request.get("behavior") == "deny":
+        parts.append(_block(event, str(request.get("message") or "(deny)")))
+    elif answer.get("decision") == "block":
+        parts.append(_block(event, str(answer.get("reason") or "(block)")))
+    if answer.get("continue") is False:
+        parts.append(Effect(str(answer.get("stopReason") or "(stop)"), person=True, blocked=True))
+    if context := specific.get("additionalContext"):
+        taken = event in _TAKES_CONTEXT
+        parts.append(Effect(str(context), model=taken, unseen="" if taken else "context that this event does not take"))
+    if message := answer.get("systemMessage"):
+        parts.append(Effect(str(message), person=True))
+    if not parts:
+        stray = next((answer[key] for key in ("additionalContext", "message", "warning") if answer.get(key)), None)
+        return Effect(str(stray), unseen="a JSON field that the client does not read") if stray else Effect()
+    model, person = any(part.model for part in parts), any(part.person for part in parts)
+    text = "\n".join(dict.fromkeys(part.text for part in parts))
+    return Effect(text, model, person, any(part.blocked for part in parts), "" if model or person else parts[0].unseen)

@@ -1,0 +1,107 @@
+"""Whether the client would hand a payload to a hook: the group's `matcher` and the handler's `if`."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from hygiene import paths
+from hygiene.config.notes import glob_matches
+from hygiene.model import InputError
+
+_MATCHED_FIELD = {
+    **dict.fromkeys(("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure"), "tool_name"),
+    **dict.fromkeys(("SubagentStart", "SubagentStop"), "agent_type"),
+    **dict.fromkeys(("PreCompact", "PostCompact"), "trigger"),
+    "SessionStart": "source",
+    "SessionEnd": "reason",
+}
+_RULE = re.compile(r"([\w*-]+)(?:\((.*)\))?", re.DOTALL)
+_SAME_RULES = {"Edit": ("Write", "MultiEdit", "NotebookEdit"), "Agent": ("Task",), "Task": ("Agent",)}
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*['"\\]?(\w+)['"]?([^\n]*)\n.*?(?:^[ \t]*\1$|\Z)""", re.DOTALL | re.MULTILINE)
+_TOKEN = re.compile(r"""\\.|\$\(|[<>]&|&>|[;&|\n()`"']|[^\\$<>;&|\n()`"']+|.""", re.DOTALL)
+_LEAD = re.compile(r"""(?:\s|\w+=(?:"[^"]*"|'[^']*'|\S)*|(?:if|then|elif|else|do|while|until|[!{])(?=\s))*""")
+
+
+def validate(matcher: str, condition: str = "") -> None:
+    try:
+        _pattern(matcher)
+    except re.error as error:
+        raise InputError(f"The matcher {matcher!r} is not a regular expression: {error.msg}.") from None
+    if condition and not _RULE.fullmatch(condition.strip()):
+        raise InputError(f"The filter {condition!r} is not a permission rule, such as 'Bash(git commit *)'.")
+
+
+def subject(payload: dict[str, Any]) -> str | None:
+    """The value that a matcher is tried on. None where the event takes no matcher."""
+    value = payload.get(_MATCHED_FIELD.get(payload["hook_event_name"], ""))
+    return value if isinstance(value, str) else None
+
+
+def matches(matcher: str, value: str | None) -> bool:
+    return value is None or _pattern(matcher).search(value) is not None
+
+
+def passes(condition: str, payload: dict[str, Any], project: str) -> bool:
+    """An `if` is a permission rule. It sees the commands on a line, but not through `git -C`, paths or `bash -c`."""
+    rule = _RULE.fullmatch(condition.strip())
+    if not rule:
+        return True
+    tool, given, wanted = payload.get("tool_name", ""), payload.get("tool_input", {}), rule[2]
+    if not tool or not (
+        _wild(rule[1], tool) or tool in _SAME_RULES.get(rule[1], ()) or tool.startswith(f"{rule[1]}__")
+    ):
+        return False
+    if not wanted or wanted == "*":
+        return True
+    if "command" in given:
+        wanted = re.sub(r":\*$", " *", wanted)
+        commands = simple_commands(str(given["command"]))
+        return any(_wild(wanted, command) or command == wanted.removesuffix(" *") for command in commands)
+    if path := given.get("file_path") or given.get("notebook_path") or given.get("path"):
+        path = paths.canonical(str(path), payload["cwd"])
+        if wanted.startswith("~/"):
+            return glob_matches(f"**/{wanted[2:]}", path)
+        inside = None if wanted.startswith("//") else paths.relative(path, paths.canonical(project))
+        return glob_matches(wanted, inside or path)
+    if wanted.startswith("domain:"):
+        host = re.match(r"\w+://(?:[^/@]*@)?([^/:?#]+)", str(given.get("url", "")))
+        return host is not None and _wild(wanted.removeprefix("domain:"), host[1])
+    return any(_wild(wanted, str(given[key])) for key in ("subagent_type", "skill") if key in given)
+
+
+def simple_commands(line: str) -> Iterator[str]:
+    """The text of each command on a line, as written, without its leading assignments and keywords."""
+    frames: list[tuple[list[str], str, str]] = []  # the commands that a substitution interrupted: text, quote, closer
+    words: list[str] = []
+    quote = ""
+    for token in (*_TOKEN.findall(_HEREDOC.sub(r"\2", line)), None):
+        closes = bool(frames) and token == frames[-1][2] and not quote
+        if token is None or closes or (not quote and token in (";", "&", "|", "\n", "(", ")")):
+            text = "".join(words)
+            lead = _LEAD.match(text)
+            if text := text[lead.end() if lead else 0 :].strip():
+                yield text
+            words, quote = frames.pop()[:2] if closes else ([], "")
+        elif token in ("$(", "`") and quote != "'":
+            frames.append(([*words, "$()"], quote, ")" if token == "$(" else "`"))
+            words, quote = [], ""
+        else:
+            if token in ("'", '"') and quote in ("", token):
+                quote = "" if quote else token
+            words.append(" " if token == "\\\n" else token)
+
+
+@cache
+def _pattern(matcher: str) -> re.Pattern[str]:
+    if matcher in ("", "*"):
+        return re.compile("")
+    if re.fullmatch(r"[\w|, -]+", matcher):
+        names = [name.strip() for name in re.split(r"[|,]", matcher)]
+        names += ["Agent"] * ("Task" in names) + ["Task"] * ("Agent" in names)  # one tool, renamed
+        return re.compile(rf"\A(?:{'|'.join(names)})\Z")
+    return re.compile(matcher)
+
+
+def _wild(pattern: str, text: str) -> bool:
+    return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text, re.DOTALL) is not None

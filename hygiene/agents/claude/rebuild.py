@@ -1,0 +1,297 @@
+"""The payloads that the client sent to hooks during a session, rebuilt from its transcripts.
+
+Each follows the client version that wrote its line. docs/own-hooks.md lists what a transcript cannot supply.
+"""
+
+import re
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from hygiene.agents.claude import rebuild_tools as tools
+from hygiene.agents.claude.rebuild_lines import (
+    Json,
+    Line,
+    agent_meta,
+    agent_of,
+    blocks,
+    identity,
+    mapping,
+    session_lines,
+    string,
+    text_of,
+)
+
+TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure")
+EVENTS = (
+    *TOOL_EVENTS,
+    *("PostToolBatch", "UserPromptSubmit", "SessionStart", "SessionEnd", "Stop", "SubagentStart", "SubagentStop"),
+    *("PreCompact", "PostCompact", "CwdChanged"),
+)
+_V2, _NEWEST = (2, 0), (2, 1)
+_NOT_SUBMITTED = re.compile(r"<(?:local-command-|bash-(?:input|std)|[a-z-]+-hook>)")
+
+
+class Moment(NamedTuple):
+    """One occasion for hooks to run."""
+
+    event: str
+    id: str  # the tool call's, or else the line's
+    time: float
+    cwd: str
+    branch: str
+    payload: Json  # without `session_id` and the transcripts' paths, which belong to the run
+    transcript: tuple[str, int]  # the session's file, and how many of its bytes had been written
+    agent_transcript: tuple[str, int] | None = None
+
+
+class _Place(NamedTuple):
+    """A point in the session. An event that is known only from later lines is still filed at its own point."""
+
+    order: int
+    line: Line
+    cwd: str
+    branch: str
+    prompt_id: str
+    before: tuple[str, int]
+    after: tuple[str, int]
+
+
+@dataclass
+class _Agent:
+    id: str
+    kind: str = ""
+    model: Json = field(default_factory=dict)
+    message: str = ""
+    batch: dict[str, Json] = field(default_factory=dict)
+    batch_end: _Place | None = None
+    reply: tuple[_Place, str] | None = None  # a reply with no tool call: the turn ends unless more follows
+    sent_back: bool = False  # by a Stop hook
+
+
+def rebuild(files: Sequence[str], events: Container[str] = EVENTS, copied: Container[str] = ()) -> list[Moment]:
+    """One session's moments, in order. `copied` holds the `identity` of each line that another session owns."""
+    session = _Session(events, copied)
+    for order, line in enumerate(session_lines(files)):
+        session.read(order, line)
+    session.close()
+    return [moment for _, moment in sorted(session.moments.values(), key=lambda entry: entry[0])]
+
+
+class _Session:
+    def __init__(self, events: Container[str], copied: Container[str]) -> None:
+        self.events, self.copied = events, copied
+        self.moments: dict[tuple[str, str], tuple[int, Moment]] = {}
+        self.here = _Place(0, Line(0, {}, "", 0, 0), "", "", "", ("", 0), ("", 0))
+        self.generation: tuple[int, ...] = _NEWEST
+        self.mode = "default"
+        self.agents: dict[str, _Agent] = {}
+        self.calls: dict[str, tuple[Json, _Place]] = {}
+        self.launched: dict[str, str] = {}  # a subagent's type, by its prompt
+        self.seen: set[str] = set()
+        self.start: tuple[str, str] | None = None  # the key of this run's SessionStart, while the client is running
+        self.source, self.trigger = "startup", "auto"
+        self.last = self.here
+
+    def read(self, order: int, line: Line) -> None:
+        record = line.record
+        kind, key = record.get("type"), identity(record)
+        written = (line.file, line.start), (line.file, line.end)
+        if agent_of(line.file):
+            written = self.here.after, self.here.after
+        cwd, branch = string(record.get("cwd")), string(record.get("gitBranch"))
+        prompt_id = string(record.get("promptId")) or self.here.prompt_id
+        self.here = _Place(order, line, cwd or self.here.cwd, branch or self.here.branch, prompt_id, *written)
+        if version := re.match(r"(\d{1,4})\.(\d{1,4})", string(record.get("version"))):
+            self.generation = int(version[1]), int(version[2])
+        if key in self.copied:
+            self.source = self.source if self.start else "fork" if self.generation >= _NEWEST else "resume"
+        elif kind == "cost-state":  # written as the client exits
+            self.close()
+        elif kind in ("user", "assistant", "system", "attachment") and key not in self.seen:
+            self.seen.add(key or "?")
+            self.mode = string(record.get("permissionMode")) or self.mode
+            self._conversation(kind, record)
+
+    def close(self) -> None:
+        for agent in self.agents.values():
+            self._settle(agent)
+        if self.start:
+            self._emit("SessionEnd", {"reason": "other"}, at=self.last._replace(order=self.here.order), after=True)
+            self.start, self.source = None, "resume"
+
+    def _conversation(self, kind: str, record: Json) -> None:
+        name = string(record.get("agentId")) or ("?" if record.get("isSidechain") else "")
+        agent = self.agents.get(name) or self.agents.setdefault(name, _Agent(name))
+        attachment = mapping(record.get("attachment"))
+        if not self.start and not name and kind != "attachment":
+            fresh = self.here._replace(prompt_id="", before=(self.here.line.file, 0))
+            at = fresh if self.source == "startup" else self.here._replace(prompt_id="")
+            self.start = self._emit("SessionStart", {"source": self.source}, at=at)
+        if not name:
+            self.last = self.here
+        if kind == "assistant":
+            self._assistant(agent, record, mapping(record.get("message")))
+        elif kind == "user":
+            self._user(agent, record, mapping(record.get("message")).get("content"))
+        elif kind == "system":
+            self._system(agent, record)
+        elif attachment.get("type") == "queued_command" and not name:
+            self._prompt(agent, text_of(attachment.get("prompt")))
+
+    def _assistant(self, agent: _Agent, record: Json, message: Json) -> None:
+        if message.get("model") == "<synthetic>":
+            return
+        if (name := string(message.get("id"))) != agent.message or not name:
+            agent.reply = agent.reply if agent.reply and _ended(agent.reply[0]) else None
+            self._settle(agent)
+            agent.message = name
+        agent.model = {"model": message["model"]} if message.get("model") else {}
+        if record.get("effort"):
+            agent.model["effort"] = {"level": record["effort"]}
+        for block in blocks(message.get("content")):
+            if block.get("type") == "tool_use" and (call := string(block.get("id"))) and call not in self.calls:
+                self.calls[call] = block, self.here._replace(line=self.here.line._replace(record={}))
+                agent.batch[call], agent.reply = self._call(block), None
+                given = mapping(block.get("input"))
+                self.launched[string(given.get("prompt"))] = string(given.get("subagent_type"))
+                self._emit("PreToolUse", self._about(agent) | self._call(block), call, after=True)
+            elif block.get("type") == "text" and not agent.batch:
+                agent.reply = self.here, string(block.get("text"))
+
+    def _user(self, agent: _Agent, record: Json, content: Any) -> None:
+        results = [block for block in blocks(content) if block.get("type") == "tool_result"]
+        for block in results:
+            self._result(agent, block, record)
+        text = text_of(content)
+        if results or (record.get("isMeta") and "hook feedback" not in text[:30]):
+            return
+        if text.startswith("[Request interrupted by user"):
+            agent.reply = None
+        elif re.match(r"(?:Subagent)?Stop hook feedback", text):
+            self._settle(agent)
+            agent.sent_back = True
+        elif agent.id:
+            self._agent_start(agent, text)
+        elif record.get("isCompactSummary"):
+            self._compacted()
+        elif command := re.search(r"<command-name>(.*?)</command-name>", text[:400]):
+            self._command(agent, command[1], text)
+        elif text.startswith("<local-command-std"):
+            self._not_a_prompt()
+        elif not _NOT_SUBMITTED.match(text):
+            self._prompt(agent, text)
+
+    def _system(self, agent: _Agent, record: Json) -> None:
+        text = string(record.get("content"))
+        if record.get("subtype") == "compact_boundary":
+            self.trigger = string(mapping(record.get("compactMetadata")).get("trigger")) or "auto"
+            instructions = None if self.generation >= _NEWEST else ""
+            self._emit("PreCompact", {"trigger": self.trigger, "custom_instructions": instructions})
+        elif record.get("subtype") in ("stop_hook_summary", "turn_duration"):
+            self._settle(agent)
+        elif text.startswith("<local-command-std"):
+            self._not_a_prompt()
+        elif text.startswith("UserPromptSubmit operation blocked"):
+            self._prompt(agent, text.partition("\n\nOriginal prompt: ")[2])
+
+    def _result(self, agent: _Agent, block: Json, record: Json) -> None:
+        key = string(block.get("tool_use_id"))
+        call, began = self.calls.get(key, ({}, self.here))
+        if not call:
+            return
+        self.calls[key] = {}, began
+        fields = self._about(agent) | self._call(call)
+        if call.get("name") in ("Task", "Agent") and not mapping(record.get("toolUseResult")).get("isAsync"):
+            self._settle(self.agents.get(string(mapping(record.get("toolUseResult")).get("agentId")) or "?"))
+        fate = tools.fate(string(call.get("name")), block, record)
+        if fate == "invalid":
+            self.moments.pop(("PreToolUse", key), None)
+        elif fate == "succeeded":
+            if self.here.cwd != began.cwd and self.generation >= _NEWEST and call.get("name") == "Bash":
+                self._emit("CwdChanged", {"old_cwd": began.cwd, "new_cwd": self.here.cwd}, key)
+            self._emit("PostToolUse", fields | {"tool_response": tools.response(call, block, record)}, key)
+        elif fate == "failed" and self.generation >= _V2:
+            self._emit("PostToolUseFailure", fields | tools.failure(block), key)
+        elif tools.was_asked(block, record) and self.generation >= _NEWEST:
+            fields.pop("tool_use_id", None)
+            self._emit("PermissionRequest", fields, key)
+        if record.get("toolDenialByPerson"):
+            agent.batch.clear()
+        elif key in agent.batch:
+            agent.batch[key]["tool_response"], agent.batch_end = block.get("content"), self.here
+
+    def _prompt(self, agent: _Agent, text: str) -> None:
+        self._settle(agent)
+        agent.sent_back = False
+        self._emit("UserPromptSubmit", {"permission_mode": self.mode, "prompt": text})
+
+    def _command(self, agent: _Agent, name: str, text: str) -> None:
+        if name == "/clear" and self.start in self.moments and not agent.message:
+            self.moments[self.start][1].payload["source"] = "clear"
+        arguments = re.search(r"<command-args>(.*)</command-args>", text, re.DOTALL)
+        if name not in ("/clear", "/compact", "/exit"):
+            self._prompt(agent, f"{name} {arguments[1] if arguments else ''}".strip())
+
+    def _not_a_prompt(self) -> None:
+        """A command that prints its own output was the client's, and was never submitted."""
+        key = "UserPromptSubmit", string(self.here.line.record.get("parentUuid"))
+        if key in self.moments and self.moments[key][1].payload["prompt"].startswith("/"):
+            del self.moments[key]
+
+    def _compacted(self) -> None:
+        self._emit("SessionStart", {"source": "compact"}, f"compact-{self.here.order}")
+        if self.generation >= _NEWEST:
+            summary = text_of(mapping(self.here.line.record.get("message")).get("content"))
+            self._emit("PostCompact", {"trigger": self.trigger, "compact_summary": summary})
+
+    def _agent_start(self, agent: _Agent, prompt: str) -> None:
+        if not agent.kind:
+            noted = string(agent_meta(self.here.line.file).get("agentType"))
+            agent.kind = noted or self.launched.get(prompt) or "general-purpose"
+            if self.generation >= _V2:
+                self._emit("SubagentStart", {"agent_id": agent.id, "agent_type": agent.kind})
+
+    def _settle(self, agent: _Agent | None) -> None:
+        """The agent's last reply is complete: its batch of calls is over, or its turn is."""
+        if agent is None:
+            return
+        done = [call for call in agent.batch.values() if "tool_response" in call]
+        if done and agent.batch_end and self.generation >= _NEWEST:
+            self._emit("PostToolBatch", self._about(agent) | {"tool_calls": done}, at=agent.batch_end)
+        if agent.reply:
+            at, text = agent.reply
+            fields = self._about(agent) | {"stop_hook_active": agent.sent_back}
+            fields |= {"last_assistant_message": text} if self.generation >= _NEWEST else {}
+            fields |= {"agent_id": agent.id} if agent.id and self.generation >= _V2 else {}
+            self._emit("SubagentStop" if agent.id else "Stop", fields, at=at, after=True)
+        agent.batch, agent.reply = {}, None
+
+    def _call(self, block: Json) -> Json:
+        fields = {"tool_name": string(block.get("name")), "tool_input": mapping(block.get("input"))}
+        return fields | {"tool_use_id": block["id"]} if self.generation >= _V2 else fields
+
+    def _about(self, agent: _Agent) -> Json:
+        fields: Json = {"permission_mode": self.mode}
+        if self.generation >= _NEWEST:
+            fields |= {"agent_id": agent.id, "agent_type": agent.kind or "general-purpose"} if agent.id else {}
+            fields |= agent.model
+        return fields
+
+    def _emit(
+        self, event: str, fields: Json, call: str = "", at: _Place | None = None, after: bool = False
+    ) -> tuple[str, str]:
+        at = at or self.here
+        key = call or string(at.line.record.get("uuid")) or f"line-{at.order}"
+        if event in self.events:
+            payload = {"cwd": at.cwd, **({"prompt_id": at.prompt_id} if at.prompt_id else {})}
+            payload |= {"hook_event_name": event, **fields}
+            own = (at.line.file, at.line.end) if event == "SubagentStop" and agent_of(at.line.file) else None
+            written = at.after if after else at.before
+            moment = Moment(event, key, at.line.time, at.cwd, at.branch, payload, written, own)
+            self.moments[event, key] = at.order, moment
+        return event, key
+
+
+def _ended(place: _Place) -> bool:
+    return mapping(place.line.record.get("message")).get("stop_reason") == "end_turn"

@@ -1,0 +1,65 @@
+"""Which hooks a tool call fired, and what they were told of its result."""
+
+import re
+from typing import Any, Literal
+
+from hygiene.agents.claude import tools
+from hygiene.agents.claude.rebuild_lines import Json, mapping, string, text_of
+from hygiene.model import Call
+
+Fate = Literal["succeeded", "failed", "stopped", "invalid"]
+
+_SHELLS = ("Bash", "PowerShell")
+
+
+def fate(tool: str, block: Json, record: Json) -> Fate:
+    """A stopped call fired PreToolUse alone. An invalid one did not even fire that."""
+    if not block.get("is_error"):
+        return "succeeded"
+    text = text_of(block.get("content"))
+    if text.startswith("<tool_use_error>"):
+        return "invalid"
+    decision = mapping(record.get("permissionDecision")).get("decision")
+    if decision == "accept":
+        return "failed"
+    if decision == "reject" or record.get("toolDenialKind"):
+        return "stopped"
+    result = tools.failed(Call("", "", "", 0, "", tool, *tools.describe(tool, {}, "")), 0, "", text)
+    if tools.is_bare_denial(result, string(record.get("version"))):
+        return "stopped"
+    return "failed" if result.status == "error" or result.exit_code is not None else "stopped"
+
+
+def failure(block: Json) -> Json:
+    text = text_of(block.get("content"))
+    return {"error": text, "is_interrupt": "[Request interrupted by user" in text[-100:]}
+
+
+def response(call: Json, block: Json, record: Json) -> Any:
+    """The tool's own result. A subagent's lines lack it, so there it is made from the input and the model's text."""
+    if record.get("toolUseResult") is not None:
+        return record["toolUseResult"]
+    tool, given, text = call.get("name"), mapping(call.get("input")), text_of(block.get("content"))
+    path = string(given.get("file_path"))
+    if tool in _SHELLS:
+        stdout = "" if text == f"({tool} completed with no output)" else text
+        return {"stdout": stdout, "stderr": "", "interrupted": False, "isImage": False}
+    if tool == "Write":
+        kind = "create" if text.startswith("File created") else "update"
+        return {"type": kind, "filePath": path, "content": given.get("content", "")}
+    if tool == "Edit":
+        old, new = given.get("old_string", ""), given.get("new_string", "")
+        return {"filePath": path, "oldString": old, "newString": new, "replaceAll": bool(given.get("replace_all"))}
+    if tool == "Read" and (rows := re.findall(r"(?m)^ *(\d{1,9})[\t→](.*)", text)):
+        content = "\n".join(row for _, row in rows)
+        file = {"filePath": path, "content": content, "numLines": len(rows), "startLine": int(rows[0][0])}
+        return {"type": "text", "file": file}
+    return block.get("content") if string(tool).startswith("mcp__") else {"content": block.get("content")}
+
+
+def was_asked(block: Json, record: Json) -> bool:
+    """Whether a permission prompt is on record. One that the person accepted leaves no trace."""
+    decision = mapping(record.get("permissionDecision"))
+    if record.get("toolDenialKind"):
+        return record["toolDenialKind"] == "user-rejected" and decision.get("reasonCode") != "hook:PreToolUse"
+    return text_of(block.get("content")).startswith("The user doesn't want to proceed")

@@ -1,0 +1,1 @@
+"""Other people's hooks, run over recorded sessions."""

@@ -1,0 +1,150 @@
+"""One run of a hook: bounded in time and in output, and leaving no process behind."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+MAX_OUTPUT = 1 << 20  # bytes kept of each stream; the rest is read and dropped
+_GRACE = 0.5  # seconds for which a hook's children may still write after it has exited
+
+
+class Exit(NamedTuple):
+    status: int | None  # None after a time-out
+    stdout: str
+    stderr: str
+    seconds: float
+
+
+class Stopped(Exception):
+    """The replay was interrupted."""
+
+
+def shell(command: str) -> list[str]:
+    """As the client runs a hook: under /bin/sh, or Git Bash on Windows."""
+    if sys.platform != "win32":
+        return ["/bin/sh", "-c", command]
+    git = os.path.dirname(os.path.dirname(shutil.which("git") or ""))
+    candidates = [os.path.join(folder, "bin", "bash.exe") for folder in (git, os.path.dirname(git))]
+    return [next(filter(os.path.isfile, candidates), "bash"), "-c", command]
+
+
+class Processes:
+    """Hooks have process groups of their own, out of Ctrl-C's reach, so the running ones are kept here."""
+
+    def __init__(self) -> None:
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._stopped = False
+
+    def run(self, argv: Sequence[str], stdin: bytes, cwd: str, env: Mapping[str, str], timeout: float) -> Exit:
+        if self._stopped:
+            raise Stopped
+        began, pipe = time.perf_counter(), subprocess.PIPE
+        try:
+            process = subprocess.Popen(
+                argv, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, cwd=cwd, env=env, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            return Exit(127, "", f"{argv[0]}: {getattr(error, 'strerror', error)}", 0.0)
+        self._running.add(process)
+        try:
+            out, err = bytearray(), bytearray()
+            finished = not self._stopped and _exchange(process, stdin, out, err, began + timeout)
+            seconds = time.perf_counter() - began
+        finally:
+            _end(process)
+            self._running.discard(process)
+        status = process.wait()
+        return Exit(status if finished else None, out.decode(errors="replace"), err.decode(errors="replace"), seconds)
+
+    def stop(self) -> None:
+        self._stopped = True
+        for process in list(self._running):
+            _end(process)
+
+
+def _keep(kept: bytearray, chunk: bytes) -> None:
+    kept += chunk[: MAX_OUTPUT - len(kept)]
+
+
+if sys.platform == "win32":
+    import threading
+
+    def _end(process: "subprocess.Popen[bytes]") -> None:
+        if process.poll() is None:
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+
+    def _exchange(process: "subprocess.Popen[bytes]", stdin: bytes, out: bytearray, err: bytearray, end: float) -> bool:
+        """Pipes cannot be polled here, so each gets a thread."""
+
+        def feed() -> None:
+            assert process.stdin
+            with suppress(OSError), process.stdin as pipe:
+                pipe.write(stdin)
+
+        def drain(kept: bytearray) -> None:
+            pipe = process.stdout if kept is out else process.stderr
+            assert pipe
+            with suppress(OSError), pipe:
+                while chunk := pipe.read(65536):
+                    _keep(kept, chunk)
+
+        readers = [threading.Thread(target=drain, args=[kept], daemon=True) for kept in (out, err)]
+        for thread in (threading.Thread(target=feed, daemon=True), *readers):
+            thread.start()
+        try:
+            process.wait(max(0, end - time.perf_counter()))
+        except subprocess.TimeoutExpired:
+            return False
+        for thread in readers:
+            thread.join(_GRACE)
+        return True
+
+else:
+    import selectors
+    import signal
+
+    def _end(process: "subprocess.Popen[bytes]") -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    def _exchange(process: "subprocess.Popen[bytes]", stdin: bytes, out: bytearray, err: bytearray, end: float) -> bool:
+        """Whether the hook exited in time."""
+        assert process.stdin and process.stdout and process.stderr
+        unsent = memoryview(stdin)
+        os.set_blocking(process.stdin.fileno(), False)
+        with selectors.PollSelector() as pipes, process.stdin, process.stdout, process.stderr:
+            pipes.register(process.stdin, selectors.EVENT_WRITE)
+            pipes.register(process.stdout, selectors.EVENT_READ, out)
+            pipes.register(process.stderr, selectors.EVENT_READ, err)
+            while pipes.get_map() and (left := end - time.perf_counter()) > 0:
+                ready = pipes.select(min(left, _GRACE))
+                if not ready and process.poll() is not None:
+                    break
+                for key, _ in ready:
+                    if key.data is None:
+                        if not (unsent := _feed(key.fd, unsent)):
+                            pipes.unregister(key.fd)
+                            process.stdin.close()
+                    elif chunk := os.read(key.fd, 65536):
+                        _keep(key.data, chunk)
+                    else:
+                        pipes.unregister(key.fd)
+        # Its pipes close an instant before it can be reaped, and Popen.wait would sleep for far longer than that.
+        pause = 0.00005
+        while process.poll() is None and time.perf_counter() < end:
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.02)
+        return process.returncode is not None
+
+    def _feed(pipe: int, unsent: memoryview) -> memoryview:
+        try:
+            return unsent[os.write(pipe, unsent) :]
+        except BlockingIOError:
+            return unsent
+        except BrokenPipeError:  # a hook need not read its input
+            return unsent[:0]
