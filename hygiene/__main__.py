@@ -1,8 +1,14 @@
 """The `hygiene` command."""
 
+import sys
+
 
 def main() -> None:
-    from hygiene.cli import run
+    if sys.argv[1:] == ["statusline"]:
+        # It runs constantly, so it cannot wait for Typer to load.
+        from hygiene.live.statusline import main as run
+    else:
+        from hygiene.cli import run
 
     run()
 

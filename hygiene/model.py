@@ -152,10 +152,11 @@ class Commit(NamedTuple):
     author_time: int
     committer_time: int
     subject: str
+    witnessed: bool = False  # live, HEAD was seen to gain it during the call
 
 
 class Repository(Protocol):
-    """What the note checks may ask: of the disk and git when live, of history in replay."""
+    """What the note check may ask: of the disk and git when live, of history in replay."""
 
     def notes(self, start: SessionStart) -> Sequence[Note]:
         """The project's notes as the session began."""
@@ -163,8 +164,5 @@ class Repository(Protocol):
     def note(self, result: Result) -> Note | None:
         """The note that a call read or wrote, as it was afterwards; None if the file is not a note."""
 
-    def commits(self, result: Result, folder: str | None) -> Sequence[Commit] | Unknown:
-        """The commits that a call may have made in the repository that holds a folder."""
-
-    def notes_in(self, commit: Commit | None, result: Result, folder: str | None) -> Sequence[Note]:
-        """The notes in a commit's tree; without a commit, as they stood in that folder after the call."""
+    def committed(self, result: Result) -> Sequence[Note]:
+        """The notes as they were in the commits that a shell call made; none if it made none."""

@@ -47,7 +47,7 @@ class NoteSettings(NamedTuple):
         """The rule for a path from the repository's root, or an absolute one outside it. None if it is no note."""
         if any(glob_matches(glob, path) or glob_matches(f"{glob.rstrip('/')}/**", path) for glob in self.ignore):
             return None
-        entry = next((entry for entry in self.entries if glob_matches(entry.glob, path)), None)
+        entry = next((entry for entry in self.entries if self._covers(entry, path)), None)
         usual = _usual_kind(path)
         if entry is None and not (self.defaults and usual and not re.search(_NOT_READ_WHOLE, path)):
             return None
@@ -57,6 +57,13 @@ class NoteSettings(NamedTuple):
         chosen = _overlay(chosen, self.what_if)
         rule = NoteRule(kind, _overlay(limits, chosen), enforced=kind != "instructions" or any(chosen))
         return rule._replace(pinned=entry.pinned, archive=entry.archive) if entry else rule
+
+    def _covers(self, entry: NoteEntry, path: str) -> bool:
+        """A wildcard leaves out archives, or moving sections there would cure one failure with another."""
+        if not glob_matches(entry.glob, path):
+            return False
+        is_archive = re.search(r"(?i)-archive(?:\.\w+)?$", path) or any(e.archive == path for e in self.entries)
+        return not (is_archive and re.search(r"[*?\[]", entry.glob) and "archive" not in entry.glob.lower())
 
     def hints(self) -> tuple[str, ...]:
         """Lower-case fragments, one of which is in the path of every note."""

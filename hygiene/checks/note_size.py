@@ -1,0 +1,64 @@
+"""A note that an agent must read whole is over its limit.
+
+Fires at session start, after a write to the note, after a commit that holds it, and when the client refuses a Read of
+it or cuts one short: once a session, note and trigger. It blocks nothing.
+
+Undecided where the note's size, or whether a commit was made, cannot be known. Live, that is silent.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from hygiene.checks.context import Context
+from hygiene.model import Event, Finding, Note, Repository, Result, SessionStart, Size, Unknown
+from hygiene.notes import describe, exceeded
+
+NAME = "note-size"
+TRIGGERS = ("start", "write", "commit", "read")
+
+
+def check(event: Event, context: Context) -> Iterator[Finding]:
+    if context.repository is None:
+        return
+    trigger, notes = _triggered(event, context.repository)
+    for note in notes:
+        size, limits = note.size, note.rule.limits
+        if trigger == "read":
+            message = f"The client refused a Read of {note.path} or cut it short, so it was not read whole."
+        elif isinstance(size, Unknown):
+            message = f"{note.path} may be over its limit: {size.reason}."
+        elif exceeded(size, limits):
+            message = f"{note.path} has {describe(size, limits)}."
+        else:
+            continue
+        decided = trigger == "read" or isinstance(size, Size)
+        details = {unit: n for unit, n in size._asdict().items() if n is not None} if isinstance(size, Size) else {}
+        message = f"{message} {cure(note)}" if decided else message
+        yield Finding(NAME, event.id, event.session, event.time, message, decided, trigger, note.path, details)
+
+
+def _triggered(event: Event, repository: Repository) -> tuple[str, Sequence[Note]]:
+    if isinstance(event, SessionStart):
+        return "start", repository.notes(event)
+    if not isinstance(event, Result):
+        return "", ()
+    if event.call.kind == "shell":
+        return "commit", repository.committed(event)
+    wrote = event.call.kind in ("edit", "write") and not event.flagged
+    note = repository.note(event) if wrote or event.cut else None
+    return "write" if wrote else "read", [note] if note else []
+
+
+def cure(note: Note) -> str:
+    if note.rule.kind == "handoff":
+        name = note.path if re.fullmatch(r"[\w./:][\w./:+-]*", note.path) else _quoted(note.path)
+        return f"Run `hygiene archive {name}` to move its oldest sections out."
+    if note.rule.kind == "memory" and note.rule.limits.chars:
+        return "The client loads nothing past the limit. Keep one line a topic here and move detail to topic files."
+    if note.rule.kind == "memory":
+        return "Drop what no longer holds, or split it by topic."
+    return "Every session loads all of it. Tighten it, or move rarely needed detail to a file that it links to."
+
+
+def _quoted(path: str) -> str:
+    return "'" + ("./" + path if path.startswith("-") else path).replace("'", "'\\''") + "'"

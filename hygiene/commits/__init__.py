@@ -1,0 +1,1 @@
+"""Commit calls, their outcome, and the detectors."""

@@ -1,0 +1,120 @@
+"""Which of a repository's commits a call made: by the hash it printed, else by time and subject."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from hygiene.commits.calls import CommitCall, Invocation
+from hygiene.model import Commit, Result
+
+SLACK = 2.0  # git keeps whole seconds, and the client stamps a line a moment late
+_LATE = 1_800.0  # a call sent to the background may commit long after its result
+_BANNER = re.compile(r"^\[[^\]\n]{1,300}? ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
+
+
+class Match(NamedTuple):
+    commit: Commit
+    by: Literal["hash", "subject", "time"]
+    folder: str | None
+
+
+def window(result: Result) -> tuple[float, float]:
+    return result.call.time - SLACK, result.time + (_LATE if result.status == "pending" else SLACK)
+
+
+def banners(result: Result, call: CommitCall) -> list[tuple[str, str]]:
+    """The hash and subject in each `[main abc1234] subject` line that `git commit` itself can have printed."""
+    found = [(hash, " ".join(subject.split())) for hash, subject in _BANNER.findall(result.output)]
+    if all(invocation.quiet for invocation in call.invocations):
+        return []
+    if call.crowded:
+        return [banner for banner in found if any(_same(i.subject, banner[1]) for i in call.invocations)]
+    return found
+
+
+def printed_hashes(result: Result, call: CommitCall) -> list[str]:
+    return [hash for hash, _ in banners(result, call)] + [result.commit] * (len(result.commit) >= 7)
+
+
+def match(result: Result, call: CommitCall, candidates: Sequence[Commit], plausible: bool) -> list[Match]:
+    """At most one commit for each invocation.
+
+    A commit is matched by time alone only if it is the one commit of that moment and the rest of the evidence makes it
+    `plausible` that the call made one.
+    """
+    hashes, printed = tuple(printed_hashes(result, call)), banners(result, call)
+    start, end = window(result)
+    left = [c for c in candidates if c.hash.startswith(hashes) or c.witnessed or _distance(c, start, end) == 0]
+    # Of a commit and its rebased or amended copies, the one that was committed during the call comes first.
+    left.sort(key=lambda c: (_outside(c.committer_time, int(result.call.time), result.time), c.committer_time, c.hash))
+    matches = []
+    for invocation in call.invocations:
+        if invocation.folder == "":
+            continue
+        subject = invocation.subject or (printed[0][1] if len(printed) == len(call.invocations) == 1 else None)
+        found = _by_hash(invocation, left, hashes, len(call.invocations)) or _by_subject(invocation, subject, left)
+        if not found and subject is None and not call.crowded:
+            found = _by_time(invocation, result, left, plausible)
+        if found:
+            matches.append(found)
+            left.remove(found.commit)
+    return matches
+
+
+def _by_hash(invocation: Invocation, left: list[Commit], hashes: tuple[str, ...], among: int) -> Match | None:
+    for commit in left:
+        fits = among == 1 or (not invocation.quiet if invocation.subject is None else _alike(invocation, commit))
+        if commit.hash.startswith(hashes) and fits:
+            return Match(commit, "hash", invocation.folder)
+    return None
+
+
+def _alike(invocation: Invocation, commit: Commit) -> bool:
+    return _same(invocation.subject, commit.subject) or _decorated(invocation.subject or "", commit.subject)
+
+
+def _by_subject(invocation: Invocation, subject: str | None, left: list[Commit]) -> Match | None:
+    same = [commit for commit in left if _same(subject, commit.subject)]
+    same = same or [commit for commit in left if subject and _decorated(subject, commit.subject)]
+    return Match(same[0], "subject", invocation.folder) if same else None
+
+
+def _by_time(invocation: Invocation, result: Result, left: list[Commit], plausible: bool) -> Match | None:
+    during = [c for c in left if c.witnessed or _distance(c, int(result.call.time), result.time) == 0]
+    seen = " ".join(f"{result.call.command} {result.output}".split())
+    named = [commit for commit in during if len(commit.subject) >= 8 and commit.subject in seen]
+    if invocation.amend:
+        during = [commit for commit in during if commit.author_time < commit.committer_time] or during
+    if not any(commit.witnessed for commit in during) and not plausible:
+        return None
+    choice = named or during
+    distinct = {(commit.author_time, commit.subject) for commit in choice}
+    return Match(choice[0], "time", invocation.folder) if len(distinct) == 1 else None
+
+
+def _same(subject: str | None, recorded: str) -> bool:
+    if subject is None or subject == recorded:
+        return subject is not None
+    # A Windows shell may spoil quotes and what is not ASCII on their way to git.
+    letters = re.sub(r"[^0-9A-Za-z]", "", subject)
+    return len(letters) > max(11, len(subject) // 2) and letters == re.sub(r"[^0-9A-Za-z]", "", recorded)
+
+
+def _decorated(subject: str, recorded: str) -> bool:
+    """A commit-msg hook may add a ticket, and a merge by rebase a pull request's number."""
+    before, found, after = recorded.partition(subject) if subject else ("", "", "")
+    ticket = r"\s*(?:[\[(][^\])]*[\])]:?|[A-Z][A-Z0-9]*-\d+:?|#\d+|[^\x00-\x7f\w]+)?\s*"
+    return bool(found) and all(re.fullmatch(ticket, part) for part in (before, after))
+
+
+def _outside(time: float, start: float, end: float) -> float:
+    return max(start - time, time - end, 0)
+
+
+def _distance(commit: Commit, start: float, end: float) -> float:
+    return min(_outside(commit.author_time, start, end), _outside(commit.committer_time, start, end))
+
+
+def closeness(commit: Commit, result: Result) -> float:
+    """Seconds by which a commit lies outside a call; 0 if it lies within."""
+    return _distance(commit, int(result.call.time), result.time)

@@ -1,0 +1,45 @@
+"""A fault of ours never breaks a session: it is logged, and the person is told once."""
+
+import json
+import time
+
+from hygiene.model import InputError
+from hygiene.store import journal
+from hygiene.store.sessions import SessionState
+from hygiene.text import excerpt
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return excerpt(str(error), 400)
+    if isinstance(error, OSError) and error.strerror:
+        return excerpt(f"{error.filename or 'A file'}: {error.strerror}.", 400)
+    return excerpt(f"{type(error).__name__}: {error}.", 400)
+
+
+def record(error: BaseException) -> dict[str, str]:
+    if isinstance(error, InputError | OSError):
+        return {"message": describe(error)}
+    import traceback
+
+    return {"message": describe(error), "traceback": "".join(traceback.format_exception(error))[-4000:]}
+
+
+def notice(error: BaseException, state: SessionState, starting: bool) -> str:
+    """Empty if the person has been told of such a fault. With nowhere to note that, they are told at session start."""
+    try:
+        first = state.claim(f"fault {'disk' if isinstance(error, OSError) else type(error).__name__}")
+    except OSError:
+        first = starting
+    return f"[hygiene] {describe(error)} The session goes on. Run `hygiene doctor` for more." if first else ""
+
+
+def last_resort(error: BaseException) -> bytes:
+    """The answer when not even the session is known. The person is told once a day."""
+    now = time.time()
+    message = notice(error, SessionState(f"unknown {now // 86_400}"), starting=False)
+    try:
+        journal.append({"time": now, "event": "", "session": "", "root": "", "ms": 0, "faults": [record(error)]})
+    except OSError:
+        message = message and f"{message} This could not be logged."
+    return json.dumps({"systemMessage": message}).encode() if message else b""

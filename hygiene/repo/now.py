@@ -1,0 +1,91 @@
+"""The repository as it is now, for live hooks."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+
+from hygiene import paths, places
+from hygiene.commits import matching
+from hygiene.commits.calls import CommitCall, commit_call
+from hygiene.commits.outcome import Outcome, decide
+from hygiene.config import Settings
+from hygiene.model import Call, Commit, Note, Result, SessionStart, Unknown
+from hygiene.notes import measure
+from hygiene.repo import git, note_files, objects
+
+_MOST_COMMITS = "--max-count=200"
+
+
+def heads(call: Call) -> dict[str, str]:
+    """HEAD in each working tree where a call is about to commit; empty before the first commit."""
+    found = commit_call(call)
+    return {root: _head(root) for root in _roots(found, call.cwd)} if found else {}
+
+
+def _head(root: str) -> str:
+    return git.line(root, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1))
+
+
+def _roots(call: CommitCall, *otherwise: str) -> list[str]:
+    """A folder that does not exist yet is tried again afterwards; one that the line hides may be the current one."""
+    folders = [folder for i in call.invocations for folder in ([i.folder] if i.folder is not None else otherwise)]
+    roots = (places.repository_root(folder) for folder in folders if os.path.isdir(folder))
+    return list(dict.fromkeys(filter(None, roots)))
+
+
+class Now:
+    def __init__(self, root: str, settings_for: Callable[[str], Settings], heads_before: Mapping[str, str]) -> None:
+        self._root, self._settings_for, self._heads_before = root, settings_for, heads_before
+        self.outcome: Outcome | None = None  # of the commit call that was asked about
+
+    def notes(self, start: SessionStart) -> Sequence[Note]:
+        return note_files.find(self._root, self._settings_for(self._root).notes)
+
+    def note(self, result: Result) -> Note | None:
+        tree = places.repository_root(os.path.dirname(result.call.path))
+        root = tree if tree and self._is_ours(tree) else self._root
+        return note_files.load(root, result.call.path, self._settings_for(root).notes)
+
+    def committed(self, result: Result) -> Sequence[Note]:
+        """Only for commits that git confirms."""
+        if (call := commit_call(result.call)) is None:
+            return ()
+        roots = _roots(call, result.call.cwd, result.cwd)
+        if not self._heads_before:  # without the call's start, a relative `cd` has been applied twice
+            roots = roots or list(filter(None, [places.repository_root(result.cwd)]))
+        where = {commit: root for root in filter(self._is_ours, roots) for commit in self._recent(root, result)}
+        self.outcome = decide(result, call, list(where))
+        return [note for match in self.outcome.matches for note in self._notes_in(where[match.commit], match.commit)]
+
+    def _is_ours(self, root: str) -> bool:
+        """A worktree of the session's repository; or any repository below a session that began outside one."""
+        mine, theirs = (paths.canonical(os.path.realpath(places.main_root(tree))) for tree in (self._root, root))
+        is_repository = os.path.exists(os.path.join(self._root, ".git"))
+        return mine == theirs or (not is_repository and paths.relative(theirs, mine) is not None)
+
+    def _recent(self, root: str, result: Result) -> list[Commit]:
+        """What HEAD has gained, and whatever else is new: the line may have moved HEAD on after its commit."""
+        before, head = self._heads_before.get(root), _head(root)
+        log = ("log", _MOST_COMMITS, f"--format={objects.COMMIT_FORMAT}", *([f"^{before}"] if before else []))
+        since = f"--since={int(matching.window(result)[0])} +0000"
+        with git.start(root, *log, since, "--reflog", *filter(None, [head]), "--") as new:
+            gained = git.run(root, *log, head, "--") if before is not None and head not in ("", before) else b""
+            commits = {c.hash: c for c in map(objects.parse_commit, git.finish(new, ok=(0, 128)).splitlines())}
+        for commit in map(objects.parse_commit, gained.splitlines()):
+            # Checking out an older branch also moves HEAD, so only the newest commit is taken on trust.
+            is_new = commit.hash in commits
+            if is_new or (commit.hash == head and self._heads_before[root] in (*commit.parents, "")):
+                commits[commit.hash] = commit._replace(witnessed=True)
+        return list(commits.values())
+
+    def _notes_in(self, root: str, commit: Commit) -> list[Note]:
+        """Those in its tree, and those beside it that git does not track."""
+        settings, files = self._settings_for(root).notes, objects.tree(root, commit.hash)
+        rules = {path: rule for path in note_files.hinted(files, settings) if (rule := settings.rule(path))}
+        raw = dict(objects.contents(root, {files[path] for path in rules}))
+        notes = []
+        for path, rule in rules.items():
+            content = raw[files[path]]
+            size = Unknown("git lacks it") if content is None else measure(content, bool(rule.limits.tokens))
+            notes.append(Note(path, rule, size))
+        beside = note_files.find(root, settings)
+        return notes + [note for note in beside if note.path not in files and not os.path.isabs(note.path)]

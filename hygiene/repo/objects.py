@@ -1,0 +1,48 @@
+"""Commits and file contents, read from git in bulk."""
+
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from hygiene.model import Commit
+from hygiene.repo import git
+
+COMMIT_FORMAT = "%H %at %ct %P%x02%s"
+FILE_MODES = (b"100644", b"100755")  # not links, which would count their target twice, nor submodules
+
+
+def parse_commit(line: bytes) -> Commit:
+    head, _, subject = line.decode("utf-8", "replace").partition("\x02")
+    hash, authored, committed, *parents = head.split(" ")
+    return Commit(hash, tuple(filter(None, parents)), _time(authored), _time(committed), " ".join(subject.split()))
+
+
+def _time(text: str) -> int:
+    return int(text) if text.isdigit() and len(text) < 12 else 0  # old imports hold nonsense
+
+
+def contents(root: str, blobs: Collection[str]) -> Iterator[tuple[str, bytes | None]]:
+    """One at a time, from one process. None for a blob that a partial clone lacks."""
+    if not blobs:
+        return
+    with git.start(root, "cat-file", "--batch", "--buffer") as process:
+        questions, answers = process.stdin, process.stdout
+        assert questions and answers
+
+        def ask() -> None:
+            with suppress(OSError), questions:
+                questions.write("".join(f"{blob}\n" for blob in blobs).encode())
+
+        threading.Thread(target=ask, daemon=True).start()
+        for blob in blobs:
+            header = answers.readline().split()
+            content = answers.read(int(header[2])) if len(header) == 3 else None
+            answers.read(content is not None)
+            yield blob, content
+
+
+def tree(root: str, commit: str) -> dict[str, str]:
+    """Each file's blob, by path."""
+    listing = git.run(root, "ls-tree", "-r", "-z", "--full-tree", commit, ok=(0, 128))
+    entries = (entry.partition(b"\t") for entry in listing.split(b"\0") if entry.startswith(FILE_MODES))
+    return {path.decode("utf-8", "replace"): about.rpartition(b" ")[2].decode() for about, _, path in entries}

@@ -1,0 +1,86 @@
+"""What the hooks remember within a session: a small file a key, so that parallel calls need no lock."""
+
+import os
+import time
+import zlib
+
+from hygiene import places
+
+_FOLDER = "sessions-1"  # the number is the format's version
+_KEPT_SECONDS = 35 * 86_400  # a session can be resumed for as long as the client keeps its transcript
+
+
+def _file_name(text: str) -> str:
+    readable = "".join(c if c.isascii() and c.isalnum() else "-" for c in text[:48])
+    raw = text.encode("utf-8", "replace")
+    return f"{readable}.{zlib.crc32(raw):08x}{zlib.adler32(raw):08x}"
+
+
+def _spare_dir() -> str:
+    """For when the state folder is full or read-only, so that "once" still holds."""
+    temporary = next(filter(None, map(os.environ.get, ("TMPDIR", "TEMP", "TMP"))), "/tmp")
+    return os.path.join(temporary, "hygiene-" + _file_name(places.state_dir())[-16:])
+
+
+class SessionState:
+    def __init__(self, session: str) -> None:
+        self._folders = [os.path.join(top, _file_name(session)) for top in _tops()]
+        self.trouble: OSError | None = None  # why the state folder could not be used
+
+    def claim(self, key: str) -> bool:
+        """True for exactly one caller in the session."""
+        if os.path.exists(os.path.join(self._folders[1], _file_name(key))):
+            return False
+        try:
+            self._write(key, b"", os.O_EXCL)
+        except FileExistsError:
+            return False
+        return True
+
+    def put(self, key: str, value: str) -> None:
+        draft = self._write(f"{os.getpid()} {key}", value.encode("utf-8", "surrogatepass"), os.O_TRUNC)
+        os.replace(draft, os.path.join(os.path.dirname(draft), _file_name(key)))
+
+    def get(self, key: str) -> str | None:
+        for folder in self._folders:
+            try:
+                with open(os.path.join(folder, _file_name(key)), "rb") as file:
+                    return file.read().decode("utf-8", "surrogatepass")
+            except (OSError, UnicodeDecodeError):
+                continue
+        return None
+
+    def _write(self, key: str, data: bytes, flag: int) -> str:
+        for folder in self._folders:
+            path = os.path.join(folder, _file_name(key))
+            try:
+                make_private_folder(folder)
+                with open(os.open(path, os.O_WRONLY | os.O_CREAT | flag, 0o600), "wb") as file:
+                    file.write(data)
+                return path
+            except OSError as error:
+                if os.path.isfile(path) and isinstance(error, FileExistsError):
+                    raise
+                self.trouble = self.trouble or error
+        raise OSError(f"neither {places.state_dir()} nor the temporary folder can be written") from self.trouble
+
+
+def _tops() -> tuple[str, str]:
+    return os.path.join(places.state_dir(), _FOLDER), _spare_dir()
+
+
+def make_private_folder(folder: str) -> None:
+    """`os.makedirs` gives its mode to the last folder only."""
+    if not os.path.isdir(folder):
+        if (parent := os.path.dirname(folder)) != folder:
+            make_private_folder(parent)
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def forget_old() -> None:
+    top = _tops()[0]
+    for entry in os.scandir(top) if os.path.isdir(top) else ():
+        if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
+            import shutil
+
+            shutil.rmtree(entry.path, ignore_errors=True)
