@@ -1,1 +1,26 @@
-"""A command line, resolved into the simple commands that it runs."""
+"""A command line -> the simple commands that it runs, with words and folder resolved. Nothing is ever run."""
+
+from collections.abc import Mapping
+
+from hygiene import paths
+from hygiene.model import Dialect
+from hygiene.shell.command import Command, Line, known
+from hygiene.shell.walk import Walker
+
+__all__ = ["Command", "Line", "home_of", "known", "parse"]
+
+
+def parse(text: str, dialect: Dialect = "bash", cwd: str = "", env: Mapping[str, str] | None = None) -> Line:
+    """`env` holds the variables that are set beforehand. A line with a fault still gives what could be read of it."""
+    cwd = paths.canonical(cwd)
+    if env is None:
+        env = {"HOME": home} if (home := home_of(cwd)) else {}
+    return Walker().line_of(text, dialect, cwd, env)
+
+
+def home_of(folder: str) -> str:
+    """The home folder that a canonical path lies in, where its shape shows that."""
+    parts = folder.split("/")
+    if len(parts) > 2 and parts[1] in ("home", "Users", "users"):
+        return "/".join(parts[:3])
+    return "/root" if parts[:2] == ["", "root"] else ""

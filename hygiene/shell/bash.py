@@ -1,0 +1,270 @@
+"""Bash's grammar."""
+
+import re
+
+from hygiene.shell.bash_words import WordReader
+from hygiene.shell.syntax import (
+    Bare,
+    Block,
+    Branches,
+    Chain,
+    Each,
+    Function,
+    Group,
+    Node,
+    Pipeline,
+    Redirection,
+    Simple,
+    Variable,
+    Word,
+)
+
+_BLANK = re.compile(r"(?:[ \t\r]+|\\\r?\n|#[^\n]*)*+")
+_TOKEN = re.compile(r"[a-z{}!\[\]]{1,8}(?![^ \t\r\n;&|<>()])")
+_PLAIN = re.compile(r"""([^ \t\r\n;&|<>()'"\\$`#][^ \t\r\n;&|<>()'"\\$`]*+)(?:[ \t]+|(?=[\n;&|)])|\Z)""")
+_REDIRECTION = re.compile(r"(\d{0,4})(<<<|<<-|<<|&>>|&>|>>|>\||>&|<&|<>|[<>](?!\())")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^\]\n]{0,80}\])?(\+?)=")
+_CLOSERS = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
+_OPENERS = frozenset(("if", "for", "select", "while", "until", "case", "function", "{", "[["))
+_DECLARERS = ("export", "local", "declare", "readonly", "typeset")
+
+
+class BashReader(WordReader):
+    def statements(self, into: list[Node]) -> Block:
+        self.descend()
+        while True:
+            self._skip_lines()
+            char = self.peek()
+            if char in ("", ")") or self._token() in _CLOSERS or self.text.startswith((";;", ";&"), self.at):
+                break
+            start = self.at
+            node = self._chain()
+            if self.accept("&"):
+                node = Group(node, background=True)
+            elif self.peek() == ";" and not self.text.startswith((";;", ";&"), self.at):
+                self.at += 1
+            elif self.peek() == "(" or self.at == start:
+                self.fault(f"{self.peek()} is unexpected")
+                self.at += self.at == start
+            into.append(node)
+        self.depth -= 1
+        return Block(into)
+
+    def _skip_lines(self) -> None:
+        self.take(_BLANK)
+        while self.accept("\n"):
+            if self.heredocs:
+                self.read_heredocs()
+            self.take(_BLANK)
+
+    def _token(self) -> str:
+        found = _TOKEN.match(self.text, self.at)
+        return found[0] if found else ""
+
+    def _keyword(self, word: str) -> bool:
+        return self._token() == word and self.accept(word)
+
+    def _expect(self, word: str) -> None:
+        self._skip_lines()
+        if not self._keyword(word):
+            self.fault(f"`{word}` is missing")
+
+    def _chain(self) -> Node:
+        first = self._pipeline()
+        rest = []
+        while (op := self.text[self.at : self.at + 2]) in ("&&", "||"):
+            self.at += 2
+            self._skip_lines()
+            rest.append((op, self._pipeline()))
+        return Chain(first, rest) if rest else first
+
+    def _pipeline(self) -> Node:
+        negated = False
+        while (token := self._token()) in ("!", "time"):
+            self.at += len(token)
+            negated ^= token == "!"
+            self.take(_BLANK)
+            self.accept("-p ")
+        stages = [self._command()]
+        while self.peek() == "|" and not self.text.startswith("||", self.at):
+            self.at += 1
+            self.accept("&")
+            self._skip_lines()
+            stages.append(self._command())
+        return Pipeline(stages, negated) if negated or stages[1:] else stages[0]
+
+    def _command(self) -> Node:
+        token = self._token()
+        if token in _OPENERS:
+            self.at += len(token)
+            group = Group(self._compound(token))
+        elif self.peek() != "(":
+            return self._simple()
+        elif self.arithmetic_at(self.at):
+            self.at += 1
+            group = Group(_expression([self.bracketed()]))
+        else:
+            self.at += 1
+            group = Group(self.statements([]), subshell=True)
+            self.close(")")
+        self.take(_BLANK)
+        while self._redirection(group.redirections):
+            self.take(_BLANK)
+        return group
+
+    def _compound(self, token: str) -> Node:
+        self.take(_BLANK)
+        if token == "{":
+            return self._body("}")
+        if token == "if":
+            return self._if()
+        if token == "case":
+            return self._case()
+        if token == "[[":
+            return self._test()
+        if token == "function":
+            return self._function(self.word())
+        if token in ("while", "until"):
+            test = self._body("do")
+            return Branches([(test if token == "while" else Pipeline([test], negated=True), self._body("done"))])
+        return self._for()
+
+    def _body(self, closer: str) -> Block:
+        body = self.statements([])
+        self._expect(closer)
+        return body
+
+    def _if(self) -> Node:
+        arms: list[tuple[Node | None, Node]] = [(self._body("then"), self.statements([]))]
+        while self._keyword("elif"):
+            arms.append((self._body("then"), self.statements([])))
+        if complete := self._keyword("else"):
+            arms.append((None, self.statements([])))
+        self._expect("fi")
+        return Branches(arms, complete)
+
+    def _for(self) -> Node:
+        items: list[Word] = [[Variable("@", True, "$@")]]
+        if self.accept("("):
+            name, items = "", [self.bracketed()]
+        else:
+            name = _literal(self.word())
+            self._skip_lines()
+            if self._keyword("in"):
+                items = self._words()
+        self.take(_BLANK)
+        self.accept(";")
+        self._expect("do")
+        body = self._body("done")
+        return Each(name, items, body) if name else Branches([(_expression(items), body)])
+
+    def _words(self) -> list[Word]:
+        words = []
+        self.take(_BLANK)
+        while word := self.word():
+            words.append(word)
+            self.take(_BLANK)
+        return words
+
+    def _case(self) -> Node:
+        subject = _expression([self.word()])
+        self._expect("in")
+        arms: list[tuple[Node | None, Node]] = []
+        self._skip_lines()
+        while self.peek() and self._token() != "esac":
+            self.accept("(")
+            while self._words() and self.accept("|"):
+                pass
+            if not self.accept(")"):
+                break
+            arms.append((None, self.statements([])))
+            self.take(re.compile(r";;&|;;|;&"))
+            self._skip_lines()
+        self._expect("esac")
+        return Block([subject, Branches(arms)])
+
+    def _test(self) -> Node:
+        words = []
+        while self.peek() and self._token() != "]]":
+            if word := self.word():
+                words.append(word)
+            else:
+                self.at += 1
+            self.take(_BLANK)
+        self._expect("]]")
+        return _expression(words)
+
+    def _function(self, name: Word) -> Node:
+        self.take(re.compile(r"[ \t]*\([ \t]*\)"))
+        self._skip_lines()
+        self.descend()
+        body = self._command()
+        self.depth -= 1
+        return Function(_literal(name), body)
+
+    def _simple(self) -> Node:
+        node, text, start = self.begin(), self.text, self.at
+        words = node.words
+        while True:
+            if (not words or words[0][0] in _DECLARERS) and self._assignment(node):
+                pass
+            elif plain := _PLAIN.match(text, self.at):
+                words.append([Bare(plain[1])])
+                self.at = plain.end()
+                continue
+            elif self.take(_BLANK) or self._redirection(node.redirections):
+                pass
+            elif word := self.word():
+                words.append(word)
+            else:
+                break
+        if len(words) == 1 and self.peek() == "(" and text[self.at + 1 : self.at + 9].lstrip().startswith(")"):
+            return self._function(words[0])
+        if not (words or node.assignments or node.redirections):
+            self.fault("a command is missing")
+        node.text = text[start : self.at].strip()
+        return node
+
+    def _assignment(self, node: Simple) -> bool:
+        found = _ASSIGNMENT.match(self.text, self.at)
+        if not found:
+            return False
+        self.at = found.end()
+        if self.accept("("):
+            items = self._words()
+            while self.peek() == "\n":
+                self._skip_lines()
+                items += self._words()
+            self.close(")")
+            node.assignments.append((found[1] + "[@]", items, bool(found[3])))
+        else:
+            node.assignments.append((found[1] + (found[2] or ""), [self.word()], bool(found[3])))
+        return True
+
+    def _redirection(self, into: list[Redirection]) -> bool:
+        found = _REDIRECTION.match(self.text, self.at)
+        if not found:
+            return False
+        self.at = found.end()
+        self.take(_BLANK)
+        start = self.at
+        redirection = Redirection(found[1], found[2], self.word())
+        into.append(redirection)
+        if not redirection.word:
+            self.fault(f"nothing follows {found[2]}")
+        elif found[2] in ("<<", "<<-"):
+            written = self.text[start : self.at]
+            delimiter = written.replace("'", "").replace('"', "").replace("\\", "")
+            self.heredocs.append((redirection, delimiter, delimiter != written))
+            redirection.word = [""]
+        return True
+
+
+def _literal(word: Word) -> str:
+    return "".join(part for part in word if isinstance(part, str))
+
+
+def _expression(words: list[Word]) -> Simple:
+    node = Simple()
+    node.words, node.expression = words, True
+    return node

@@ -1,0 +1,138 @@
+"""What parsing gives: commands whose words are plain strings.
+
+A part of a word that cannot be resolved is a *hole*: one private-use character that indexes `Line.holes`. So it passes
+unharmed through slicing, joining and a second parse by `sh -c`.
+"""
+
+from typing import Literal, NamedTuple
+
+from hygiene import paths
+from hygiene.model import Dialect
+
+FIRST_HOLE = "\U000f0000"
+LIST = "\x1f"  # between the items of an array
+
+HoleKind = Literal[
+    "variable",  # not set on the line, so it may be empty
+    "output",  # an item that `source` prints
+    "choice",  # one of `choices`
+    "fresh",  # a name made up on the spot, as by mktemp
+    "opaque",
+]
+
+
+class Hole(NamedTuple):
+    kind: HoleKind
+    text: str
+    source: "Command | None" = None
+    choices: tuple[str, ...] = ()
+
+
+class Redirect(NamedTuple):
+    fd: str  # "" for the operator's own
+    op: str
+    target: str
+
+    @property
+    def replaces(self) -> bool:
+        """Whether it empties the file that it names."""
+        return self.op in (">", ">|", "&>") or (
+            self.op == ">&" and not self.target.rstrip("-").isdigit() and self.target != "-"
+        )
+
+
+def known(word: str) -> bool:
+    return word.isascii() or max(word) < FIRST_HOLE
+
+
+def program(word: str) -> str:
+    """The name that rules know a program by."""
+    name = word[max(word.rfind("/"), word.rfind("\\")) + 1 :].lower()
+    return "" if not known(name) else name[:-4] if name.endswith((".exe", ".cmd", ".bat", ".com")) else name
+
+
+class Line:
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.problem = ""
+        self.home = ""
+        self.holes: list[Hole] = []
+        self.globs: set[str] = set()  # the words that the shell would match against files
+        self.files: dict[str, str] = {}  # what the line itself writes, by path
+
+    def hole(self, kind: HoleKind, text: str, source: "Command | None" = None, choices: tuple[str, ...] = ()) -> str:
+        self.holes.append(Hole(kind, text, source, choices))
+        return chr(ord(FIRST_HOLE) + len(self.holes) - 1)
+
+    def holes_in(self, word: str) -> list[tuple[str, Hole]]:
+        if known(word):
+            return []
+        return [(mark, self.holes[ord(mark) - ord(FIRST_HOLE)]) for mark in dict.fromkeys(word) if mark >= FIRST_HOLE]
+
+    def show(self, word: str) -> str:
+        for mark, hole in self.holes_in(word):
+            word = word.replace(mark, hole.text)
+        return word.replace(LIST, ",")
+
+    def join(self, word: str, place: str) -> str:
+        """A word as a canonical path, holes and all. A hole in front may be a whole path, so it stays there."""
+        if word[:1] >= FIRST_HOLE and self.holes_in(word[0])[0][1].kind != "fresh":
+            return word
+        if known(place) or word.startswith("/") or paths.has_drive(word):
+            return paths.canonical(word, place)
+        return f"{place}/{word}"  # `..` must not cancel a hole
+
+
+class Command:
+    """One simple command, with its wrappers taken off."""
+
+    stdin: str | None = None
+    feeder: "Command | None" = None  # the command before it in a pipe
+    piped = False  # its output goes to a pipe or a substitution
+    remote = ""  # the host or container that it runs in
+    via: tuple[str, ...] = ()
+    stranded: tuple[str, int] | None = None  # where it runs if the last `cd` failed, and that command's index
+    index = -1
+    # Sets of earlier commands, a bit for each index: those that must have run, or succeeded, for this one to run.
+    after_run = 0
+    after_success = 0
+    proved_by_success = False  # the line exiting 0 proves that it ran and succeeded
+    proved_by_failure = False  # the line failing proves that it did not succeed
+
+    def __init__(self, line: Line, words: list[str], place: str, dialect: Dialect, text: str) -> None:
+        self.line = line
+        self.words = words
+        self.name = program(words[0]) if words else ""
+        self.place = place  # the folder, which may have holes
+        self.dialect = dialect
+        self.text = text
+        self.env: dict[str, str] = {}
+        self.redirects: list[Redirect] = []
+
+    @property
+    def args(self) -> list[str]:
+        return self.words[1:]
+
+    @property
+    def folder(self) -> str | None:
+        return self.place if self.place and known(self.place) else None
+
+    def show(self, word: str) -> str:
+        return self.line.show(word)
+
+    def path(self, word: str) -> str:
+        return self.line.join(word if self.dialect == "bash" else word.replace("\\", "/"), self.place)
+
+    def file_text(self, word: str) -> str | None:
+        return self.line.files.get(self.path(word))
+
+    def inner(self, words: list[str]) -> "Command":
+        """The command that this one wraps."""
+        made = Command.__new__(Command)
+        made.__dict__.update(self.__dict__)
+        made.words, made.name = words, program(words[0]) if words else ""
+        made.via, made.env = (*self.via, self.name), dict(self.env)
+        return made
+
+    def __repr__(self) -> str:
+        return f"<{self.show(' '.join(self.words))} in {self.show(self.place)}>"

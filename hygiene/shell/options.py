@@ -1,0 +1,96 @@
+"""Options and operands, in the usual Unix way, in PowerShell's, and in git's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hygiene.shell.command import LIST, Command, known
+
+
+class Options:
+    def __init__(self) -> None:
+        self.given: list[tuple[str, str | None]] = []
+        self.operands: list[str] = []
+        self.after_dashes: list[str] | None = None  # the operands after `--`
+
+    def has(self, *names: str) -> bool:
+        return any(name in names for name, _ in self.given)
+
+    def values(self, *names: str) -> list[str]:
+        return [value for name, value in self.given if name in names and value is not None]
+
+    def value(self, *names: str) -> str | None:
+        values = self.values(*names)
+        return values[-1] if values else None
+
+
+def options(args: Sequence[str], valued: str = "", stop_at_operand: bool = False) -> Options:
+    """`valued` lists the options that take a value, with spaces between."""
+    made, takes, rest = Options(), valued.split(), iter(args)
+    for arg in rest:
+        if arg == "--":
+            made.after_dashes = list(rest)
+            made.operands += made.after_dashes
+        elif arg in takes:
+            made.given.append((arg, next(rest, "")))
+        elif arg.startswith("--"):
+            name, equals, value = arg.partition("=")
+            made.given.append((name, value if equals else None))
+        elif arg.startswith("-") and arg != "-":
+            for at in range(1, len(arg)):
+                if (name := "-" + arg[at]) in takes:
+                    made.given.append((name, arg[at + 1 :] or next(rest, "")))
+                    break
+                made.given.append((name, None))
+        else:
+            made.operands += [arg, *rest] if stop_at_operand else [arg]
+    return made
+
+
+def parameters(args: Sequence[str], valued: str, switches: str = "") -> Options:
+    """A cmdlet's parameters, by their full lower-case names. Any prefix names one; an array gives several values."""
+    made, rest = Options(), iter(args)
+    takes = [*valued.split(), "erroraction", "ea", "errorvariable", "warningaction", "outvariable"]
+    for arg in rest:
+        if not (arg.startswith("-") and arg[1:2].isalpha()):
+            made.operands += arg.split(LIST)
+            continue
+        written, colon, value = arg[1:].partition(":")
+        names = [name for name in (*switches.split(), *takes) if name.startswith(written.lower())]
+        name = written.lower() if written.lower() in names or not names else names[0]
+        if name in takes:
+            made.given += [(name, item) for item in (value or next(rest, "")).split(LIST)]
+        elif not colon or value.lower() != "$false":
+            made.given.append((name, None))
+    return made
+
+
+class GitCall(NamedTuple):
+    verb: str
+    args: list[str]
+    place: str  # may have holes
+    config: dict[str, str]
+
+    @property
+    def folder(self) -> str | None:
+        return self.place if self.place and known(self.place) else None
+
+
+def git_call(command: Command) -> GitCall | None:
+    if command.name != "git":
+        return None
+    own = options(command.args, "-C -c --git-dir --work-tree --namespace --config-env", stop_at_operand=True)
+    if not own.operands or own.has("--help", "-h", "--version", "-v"):
+        return None
+    place = command.place
+    for folder in own.values("-C"):
+        place = command.line.join(folder if command.dialect == "bash" else folder.replace("\\", "/"), place)
+    git_dir = own.value("--git-dir") or command.env.get("GIT_DIR")
+    if work_tree := own.value("--work-tree") or command.env.get("GIT_WORK_TREE"):
+        place = command.line.join(work_tree, place)
+    elif git_dir:
+        place = command.line.join(git_dir, place).removesuffix("/.git")
+    config = {name.lower(): value for name, _, value in (item.partition("=") for item in own.values("-c"))}
+    verb, *args = own.operands
+    if (alias := config.get(f"alias.{verb}", "").split()) and not alias[0].startswith("!"):
+        verb, *args = *alias, *args
+    return GitCall(verb, args, place, config)
