@@ -1,0 +1,26 @@
+import os
+from typing import Annotated
+
+import typer
+
+from hygiene.cli.common import Format, FormatOption, show
+from hygiene.report import archive as report
+from hygiene.report.document import as_json
+from hygiene.tasks import archive as task
+
+app = typer.Typer()
+
+
+@app.command()
+def archive(
+    note: Annotated[str, typer.Argument(help="The note to shorten.")],
+    section: Annotated[
+        list[str] | None, typer.Option(metavar="HEADING", help="Move this section, not the oldest. Repeatable.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would move, and change nothing.")] = False,
+    output: FormatOption = Format.text,
+) -> None:
+    """Move a note's oldest sections to an archive file. Exits 1 if that cannot bring it under its limits."""
+    result = task.archive(os.getcwd(), note, section or (), dry_run)
+    show(as_json(report.data(result)) if output is Format.json else report.text(result))
+    raise typer.Exit(1 if result.obstacle else 0)
