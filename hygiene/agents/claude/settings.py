@@ -1,0 +1,141 @@
+"""The hooks and the status line in Claude Code's settings: finding ours, adding them and taking them out."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+Version = tuple[int, ...]
+
+OLDEST: Version = (1, 0, 128)
+USUAL: Version = (2, 0, 77)  # knows every event that we use
+_ASYNC_SINCE: Version = (2, 1, 0)
+_TIMEOUT_SECONDS = 30
+_SHELLS = "Bash|PowerShell"
+_MISSING = (
+    '{"systemMessage": "hygiene-hook did not start, so nothing is being checked. '
+    'Install hygiene and run hygiene doctor, or remove its entries with /hooks."}'
+)
+
+
+class _Event(NamedTuple):
+    matcher: str = ""
+    since: Version = OLDEST  # the earliest release in which it was seen to work
+    needs_answer: bool = True
+
+
+EVENTS = {
+    "SessionStart": _Event(),
+    "UserPromptSubmit": _Event(needs_answer=False),
+    "PreToolUse": _Event(_SHELLS),
+    "PostToolUse": _Event(f"{_SHELLS}|Read|Write|Edit|MultiEdit"),
+    "PostToolUseFailure": _Event(since=USUAL),
+    # In print mode the client does not wait for an async hook, so these three must not be one.
+    "Stop": _Event(),
+    "SubagentStop": _Event(),
+    "SessionEnd": _Event(),
+}
+
+
+class Hook(NamedTuple):
+    """One handler, with its place in the settings."""
+
+    event: str
+    group: Json  # the keys beside `hooks`, such as the matcher
+    handler: Json
+
+    @property
+    def command(self) -> str:
+        return command_of(self.handler)
+
+
+def command_of(handler: object) -> str:
+    command = handler.get("command") if isinstance(handler, dict) else None
+    return command if isinstance(command, str) else ""
+
+
+def our_hooks(program: str, version: Version) -> list[Hook]:
+    """`program` is shell text. Whatever becomes of it, the line exits 0, because an exit 2 would block the tool."""
+    made = []
+    for name, event in EVENTS.items():
+        if version >= event.since:
+            otherwise = f"echo '{_MISSING}'" if name == "SessionStart" else "true"
+            handler: Json = {"type": "command", "command": f"{program} || {otherwise}", "timeout": _TIMEOUT_SECONDS}
+            if not event.needs_answer and version >= _ASYNC_SINCE:
+                handler["async"] = True
+            made.append(Hook(name, {"matcher": event.matcher} if event.matcher else {}, handler))
+    return made
+
+
+def hooks(settings: Json) -> Iterator[Hook]:
+    for event, groups in settings.get("hooks", {}).items():
+        for group in filter(_is_group, groups if isinstance(groups, list) else ()):
+            for handler in group["hooks"]:
+                yield Hook(event, {key: value for key, value in group.items() if key != "hooks"}, handler)
+
+
+def without(settings: Json, unwanted: Callable[[Hook], bool]) -> Json:
+    """A group or an event goes too, but only if this is what emptied it."""
+    result = deepcopy(settings)
+    for hook in filter(unwanted, hooks(settings)):
+        groups = result["hooks"][hook.event]
+        group = next(g for g in filter(_is_group, groups) if hook in hooks({"hooks": {hook.event: [g]}}))
+        group["hooks"].remove(hook.handler)
+        if not group["hooks"]:
+            groups.remove(group)
+        if not groups:
+            del result["hooks"][hook.event]
+        if not result["hooks"]:
+            del result["hooks"]
+    return result
+
+
+def adding(settings: Json, wanted: list[Hook]) -> Json:
+    """Each in a group of its own, unless it is there already."""
+    result = deepcopy(settings)
+    for hook in wanted:
+        if hook not in hooks(result):
+            result.setdefault("hooks", {}).setdefault(hook.event, []).append({**hook.group, "hooks": [hook.handler]})
+    return result
+
+
+def is_ours(hook: Hook) -> bool:
+    return _runs(hook.command, "hygiene-hook")
+
+
+def is_original_coffee(command: str) -> bool:
+    """Whether it runs a script of the original Coffee Debt, which writes to the same ledger."""
+    return re.search(r"""(?:^|[\s/\\"'])coffee-[\w.-]*\.sh\b""", command) is not None
+
+
+def status_line(program: str, kept: str) -> str:
+    return f"{program} statusline" + (f" --with {shlex.quote(kept)}" if kept else "")
+
+
+def kept_by_status_line(command: str) -> str | None:
+    """The earlier command that our status line also runs: "" if there is none, None if the line is not ours."""
+    if not _runs(command, "hygiene") or (words := _words(command))[1:2] != ["statusline"]:
+        return None
+    return words[3] if words[2:3] == ["--with"] and words[3:] else ""
+
+
+def has_plugin(settings: Json) -> bool:
+    enabled = settings.get("enabledPlugins")
+    return isinstance(enabled, dict) and any(on and name.startswith("hygiene@") for name, on in enabled.items())
+
+
+def _is_group(group: object) -> bool:
+    return isinstance(group, dict) and isinstance(group.get("hooks"), list)
+
+
+def _runs(command: str, name: str) -> bool:
+    return any(re.split(r"[\\/]", word)[-1].lower() in (name, f"{name}.exe") for word in _words(command)[:1])
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError:
+        return []
