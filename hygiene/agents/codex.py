@@ -64,6 +64,7 @@ class CodexReader:
 
     def __init__(self, name: str, is_note: Callable[[str], bool]) -> None:
         self.began = 0.0
+        self.versions: set[str] = set()
         self.unanswered: dict[str, Call] = {}
         self._is_note = is_note
         self._session, self._agent, self._cwd, self._branch, self._model = name, "", "", "", ""

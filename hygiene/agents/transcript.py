@@ -18,6 +18,7 @@ _OTHER_CLIENTS = {"projectHash": "Gemini CLI", "hook_event_name": "", "role": "a
 class Reader(Protocol):
     client: str
     began: float  # the first time on any line
+    versions: set[str]
     unanswered: dict[str, Call]
 
     def __init__(self, name: str, is_note: Callable[[str], bool]) -> None: ...
@@ -57,6 +58,7 @@ class Transcript:
         self.client = ""
         self.problem = ""  # why the file was not read
         self.began = 0.0
+        self.versions: set[str] = set()
         self.damaged: list[Damage] = []
         self.resume_at = start  # reading on from here misses nothing, though it may repeat events
 
@@ -128,7 +130,7 @@ class Transcript:
             self.damaged.append(Damage(number + 1, "the compressed data is cut off or damaged from here on"))
         reader.finish(out)
         yield from out
-        self.began = reader.began
+        self.began, self.versions = reader.began, reader.versions
         # A call from before the latest turn will never be answered.
         self.resume_at = min([complete, *(c.offset for c in reader.unanswered.values() if c.offset >= turn)])
 

@@ -124,6 +124,7 @@ class ClaudeReader:
 
     def __init__(self, name: str, is_note: Callable[[str], bool]) -> None:
         self.began = 0.0
+        self.versions: set[str] = set()
         self.unanswered: dict[str, Call] = {}
         self._is_note = is_note
         self._session, self._cwd, self._time = name, "", 0.0
@@ -163,6 +164,8 @@ class ClaudeReader:
         """Take the line's session, time and folder as the current ones. Returns its agent."""
         session = self._session = line.session_id or self._session
         self._time = seconds(line.timestamp, self._time or self.began)
+        if isinstance(line.version, str):
+            self.versions.add(line.version)
         if line.cwd:
             self._cwd = _folder(line.cwd)
         if line.is_sidechain:

@@ -1,0 +1,103 @@
+"""A whole replay: read the transcripts and the history, settle the commits, finish the checks, and score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hygiene import config, engine, places
+from hygiene.checks.context import Context
+from hygiene.config import Settings
+from hygiene.model import Event, Finding, InputError, Size
+from hygiene.replay import adoption, score, workers
+from hygiene.replay.merge import merge
+from hygiene.replay.projects import Project, Territory, repository_on_disk
+from hygiene.replay.scan import Scan, Span
+from hygiene.replay.score import NoteRecord
+from hygiene.replay.settle import Settled, settle
+from hygiene.replay.then import Then
+from hygiene.repo.history import History
+
+
+class Request(NamedTuple):
+    files: Sequence[str]
+    root: str | None  # of the repository to replay against
+    named: bool = False  # the user chose that repository
+    each_project: bool = False  # replay every session against the repository that it ran in
+    span: Span = Span()
+    what_if: Size = Size()
+    asked: tuple[str, ...] = ()  # the starts of the ids of calls to explain
+
+
+@dataclass
+class Audit:
+    request: Request
+    settings: Settings
+    scan: Scan = field(default_factory=Scan)
+    territory: Territory = field(default_factory=Territory)
+    primary: Project | None = None
+    then: Then = field(init=False)
+    commit_calls: list[Settled] = field(default_factory=list)
+    notes: list[NoteRecord] = field(default_factory=list)
+    every_finding: list[Finding] = field(default_factory=list)  # before "warn once"
+    findings: list[Finding] = field(default_factory=list)
+    unopened: dict[str, str] = field(default_factory=dict)  # why a repository's history was not read
+
+    def label(self, note: NoteRecord) -> str:
+        """A note's path: from the root in the one project at hand, and in full in any other."""
+        alone = note.project is self.primary or len(self.territory.projects) == 1
+        outside = note.name.startswith("/") or note.name[1:3] == ":/"
+        return note.name if alone or outside else f"{note.project.root.rstrip('/')}/{note.name}"
+
+
+def run(request: Request, progress: workers.Progress = lambda done, total: None) -> Audit:
+    audit = Audit(request, _settings(request.root, request.what_if))
+
+    def open_primary() -> None:
+        audit.primary = _open(audit, request.root) if request.root else None
+
+    job = workers.Job(audit.settings, request.span, request.asked, request.each_project)
+    scan = audit.scan = merge(workers.scans(request.files, job, progress, open_primary), request.span)
+    _place_sessions(audit)
+    audit.commit_calls = settle(scan, audit.territory)
+    then = audit.then = Then(scan, audit.territory, audit.commit_calls)
+    events: list[Event] = [s.start for s in scan.sessions.values() if s.start and request.span.holds(s.start.time)]
+    events += [*scan.note_results, *(one.result for one in audit.commit_calls if one.result)]
+    audit.every_finding = [*scan.findings, *engine.findings(events, Context(audit.settings, then), ["note-size"])]
+    audit.findings = engine.once(audit.every_finding)
+    scores = score.tallies(audit.commit_calls, then)
+    for project in audit.territory.projects:
+        records = score.records(project, then, scores, request.span)
+        audit.notes += (note for note in records if note.troubled or project is audit.primary)
+    audit.notes.sort(key=lambda n: (n.project is not audit.primary, -len(n.tally.due), -n.commits_over, audit.label(n)))
+    return audit
+
+
+def _settings(root: str | None, what_if: Size) -> Settings:
+    settings = config.load(root)
+    return settings._replace(notes=settings.notes._replace(what_if=what_if))
+
+
+def _open(audit: Audit, root: str) -> Project | None:
+    try:
+        settings = _settings(root, audit.request.what_if)
+        return audit.territory.add(Project(root, settings, History(root, settings.notes)))
+    except InputError as error:
+        audit.unopened[root] = str(error)
+        return None
+
+
+def _place_sessions(audit: Audit) -> None:
+    """Give every session a project, if only one without history."""
+    territory, request = audit.territory, audit.request
+    folders = sorted({session.cwd for session in audit.scan.sessions.values() if session.cwd})
+    if request.each_project:
+        for root in sorted(set(filter(None, map(repository_on_disk, folders)))):
+            if not territory.repository_at(root) and root not in audit.unopened:
+                _open(audit, places.main_root(root))
+    if audit.primary:
+        adoption.adopt(territory, audit.primary, audit.scan, request.named)
+    for folder in folders:
+        if not territory.locate(folder):
+            root = repository_on_disk(folder) or folder
+            settings = audit.settings if audit.primary is None else _settings(None, request.what_if)
+            territory.claim(root, territory.add(Project(root, settings)), "")

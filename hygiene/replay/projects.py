@@ -1,0 +1,80 @@
+"""Which repository a recorded folder belongs to."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from hygiene import paths, places
+from hygiene.config import Settings
+from hygiene.repo.history import History
+
+_NESTED_WORKTREE = re.compile(r"(?:\.claude/worktrees|\.?worktrees)/[^/]+(?:/|$)")
+
+
+@dataclass(eq=False)
+class Project:
+    root: str
+    settings: Settings
+    history: History | None = None
+    recorded: dict[str, str] = field(default_factory=dict)  # the folders taken for its root, each with the reason
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {path.lower(): path for path in sorted(self.history.files)} if self.history else {}
+
+    def spelt(self, path: str) -> str:
+        """As git spells it; Windows takes any letter case."""
+        return self._spellings.get(path.lower(), path)
+
+
+class Place(NamedTuple):
+    project: Project
+    path: str  # from its root
+
+
+class Territory:
+    def __init__(self) -> None:
+        self.projects: list[Project] = []
+        self._owners: dict[str, Project] = {}
+
+    def add(self, project: Project) -> Project:
+        self.projects.append(project)
+        for tree in places.worktrees(project.root) if project.history else ():
+            for form in (os.path.abspath(tree), os.path.realpath(tree)):
+                self.claim(paths.canonical(form), project, "")
+        return project
+
+    def claim(self, folder: str, project: Project, reason: str) -> None:
+        self._owners[_key(folder)] = project
+        project.recorded.setdefault(folder, reason)
+
+    def locate(self, path: str) -> Place | None:
+        """In the project with the nearest root."""
+        folder = path
+        while (project := self._owners.get(_key(folder))) is None:
+            folder, slash, _ = folder.rpartition("/")
+            if not slash:
+                return None
+        inside = path[len(folder) :].lstrip("/")
+        nested = _NESTED_WORKTREE.match(inside)
+        if nested and not (project.history and nested[0].rstrip("/") in project.history.folders):
+            inside = inside[nested.end() :]
+        return Place(project, project.spelt(inside) if paths.is_windows(path) and inside else inside)
+
+    def repository_at(self, folder: str) -> Place | None:
+        """Where a commit made in a folder would go: not to this project, if a repository of its own lies between."""
+        place, on_disk = self.locate(folder), repository_on_disk(folder)
+        if place and place.path and on_disk and (holder := self.locate(on_disk)) and holder.path:
+            return None
+        return place if place and place.project.history else None
+
+
+def _key(folder: str) -> str:
+    return folder.rstrip("/").lower() if paths.is_windows(folder) else folder.rstrip("/")
+
+
+def repository_on_disk(folder: str) -> str | None:
+    root = places.repository_root(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None
+    return paths.canonical(root) if root else None

@@ -1,0 +1,92 @@
+"""Settling every commit call against history at once, since one commit can have only one maker."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from hygiene.commits import detectors, matching
+from hygiene.commits.calls import CommitCall
+from hygiene.commits.detectors import Verdict
+from hygiene.commits.matching import Match
+from hygiene.commits.outcome import Outcome, decide
+from hygiene.model import Call, Commit, Result
+from hygiene.replay.projects import Project, Territory
+from hygiene.replay.scan import Attempt, Scan
+
+_ROUNDS = 4  # a call that loses one commit may claim another
+
+
+class Settled(NamedTuple):
+    call: Call
+    parsed: CommitCall
+    result: Result | None
+    outcome: Outcome
+    project: Project | None  # where it committed or tried to; None for a repository that was not read
+    surely_there: bool  # False if the folder is unknown, or may have been a repository of its own
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        if self.result is None:
+            return {}
+        reference = Verdict(self.outcome.state == "made", self.outcome.evidence)
+        return {**detectors.verdicts(self.result, self.parsed.quiet), detectors.REFERENCE: reference}
+
+
+def settle(scan: Scan, territory: Territory) -> list[Settled]:
+    """In time order."""
+    attempts = sorted(scan.attempts.values(), key=lambda attempt: (attempt.call.time, attempt.call.id))
+    settled = {attempt.call.id: _settle(attempt, territory, ()) for attempt in attempts}
+    lost: dict[str, set[str]] = defaultdict(set)
+    for _ in range(_ROUNDS):
+        losses = _contest(settled.values())
+        for id, hash in losses:
+            lost[id].add(hash)
+        for id in {id for id, _ in losses}:
+            settled[id] = _settle(scan.attempts[id], territory, lost[id])
+    for one in settled.values():
+        for match in one.outcome.matches:
+            assert one.project and one.project.history and one.result
+            one.project.history.pin(match.commit.hash, min(one.result.time, match.commit.committer_time + 1))
+    return list(settled.values())
+
+
+def _settle(attempt: Attempt, territory: Territory, lost: Collection[str]) -> Settled:
+    call, parsed, result = attempt
+    folders = [call.cwd if i.folder is None else i.folder for i in parsed.invocations]
+    places = [territory.repository_at(folder) if folder else None for folder in folders]
+    project = next((place.project for place in places if place), None)
+    if project is None or project.history is None:
+        return Settled(call, parsed, result, decide(result, parsed), None, False)
+    history = project.history
+    here = [bool(place and place.project is project) for place in places]
+    ours = tuple(i if inside else i._replace(folder="") for i, inside in zip(parsed.invocations, here, strict=True))
+    candidates: list[Commit] = []
+    if result:
+        candidates = history.candidates(*matching.window(result), matching.printed_hashes(result, parsed))
+    outcome = decide(result, parsed._replace(invocations=ours), [c for c in candidates if c.hash not in lost])
+    tracked = all(place and place.path in history.folders for place in places)
+    sure = bool(outcome.matches) or (tracked and all(i.folder for i in ours))
+    return Settled(call, parsed, result, outcome, project, sure)
+
+
+def _contest(settled: Collection[Settled]) -> list[tuple[str, str]]:
+    """The claims that fall, as call and commit. The best claim stands; of equal claims, none does unless it is sure."""
+    claims: dict[str, list[tuple[Settled, Match]]] = defaultdict(list)
+    for one in settled:
+        for match in one.outcome.matches:
+            claims[match.commit.hash].append((one, match))
+    losses = []
+    for hash, rivals in claims.items():
+        if len(rivals) > 1:
+            ranked = sorted((_weakness(one, match), one.call.time, one.call.id) for one, match in rivals)
+            best = ranked[0][0]
+            # Among calls that each surely committed, the order of the calls is the order of the commits.
+            stands = best != ranked[1][0] or not best[1]
+            losses += [(id, hash) for _, _, id in ranked[stands:]]
+    return losses
+
+
+def _weakness(one: Settled, match: Match) -> tuple[bool, bool, bool, float]:
+    assert one.result
+    unproved = decide(one.result, one.parsed).state != "made"
+    return match.by != "hash", unproved, match.by == "time", matching.closeness(match.commit, one.result)

@@ -1,0 +1,136 @@
+"""The repository as it was then: what history and the transcripts can say of a note at a past moment."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from hygiene.model import Note, Result, SessionStart, Size, Unknown
+from hygiene.notes import exceeded
+from hygiene.replay.projects import Project, Territory
+from hygiene.replay.scan import Scan
+from hygiene.replay.settle import Settled
+from hygiene.repo.history import Moment
+
+
+class Sighting(NamedTuple):
+    """A call that read or wrote a note."""
+
+    time: float
+    session: str
+    note: Note
+
+
+def is_over(note: Note | None) -> bool | None:
+    """None if that is not known."""
+    if note is None:
+        return False
+    return None if isinstance(note.size, Unknown) else bool(exceeded(note.size, note.rule.limits))
+
+
+class Then:
+    def __init__(self, scan: Scan, territory: Territory, settled: Iterable[Settled]) -> None:
+        self._scan, self._territory = scan, territory
+        self._settled = {one.call.id: one for one in settled}
+        self.sightings: dict[Project, dict[str, list[Sighting]]] = defaultdict(lambda: defaultdict(list))
+        self.cut_reads: dict[tuple[Project, str], list[Result]] = defaultdict(list)
+        for result in sorted(scan.note_results, key=lambda result: (result.time, result.id)):
+            if found := self._find(result):
+                project, note = found
+                name = project.history.name_of(note.path) if project.history else note.path
+                if result.cut:
+                    self.cut_reads[project, name].append(result)
+                if result.size or (result.call.kind != "read" and not result.flagged):
+                    self.sightings[project][name].append(Sighting(result.time, result.session, note))
+
+    def home_of(self, session: str) -> Project | None:
+        known = self._scan.sessions.get(session)
+        place = self._territory.locate(known.cwd) if known else None
+        return place.project if place else None
+
+    def notes(self, start: SessionStart) -> Sequence[Note]:
+        project = self.home_of(start.session)
+        return list(self.at(project, start.time, start.branch, start.session).values()) if project else ()
+
+    def note(self, result: Result) -> Note | None:
+        found = self._find(result)
+        return found[1] if found else None
+
+    def committed(self, result: Result) -> Sequence[Note]:
+        one = self._settled.get(result.id)
+        if one is None or one.project is None or one.outcome.state == "failed":
+            return ()
+        notes = [note for _, note in self.during(one, one.project)]
+        if one.outcome.state == "made" and one.surely_there:
+            return notes
+        doubt = Unknown("it is not known whether the call made a commit in this repository")
+        return [note._replace(size=doubt) for note in notes if is_over(note) is not False]
+
+    def during(self, one: Settled, project: Project) -> list[tuple[str, Note]]:
+        """A project's notes, by name, as a commit call left them. Memory lies outside every commit."""
+        call, time = one.call, (one.result or one.call).time
+        if project.history and project is one.project and one.outcome.matches:
+            trees = [project.history.notes_in(match.commit.hash) for match in one.outcome.matches]
+            trees.append(self._untracked(project, time, call.session))
+        else:
+            lost = project is one.project and one.outcome.state != "failed" and one.result is not None
+            trees = [self.at(project, time, call.branch, call.session, may_have_changed=lost)]
+        return [(name, note) for tree in trees for name, note in tree.items() if not _is_outside(note.path)]
+
+    def at(
+        self, project: Project, time: float, branch: str, session: str, may_have_changed: bool = False
+    ) -> dict[str, Note]:
+        """As in the branch's last commit, unless a transcript shows the note since.
+
+        Where a commit is missing from history, the next commit must agree with the last.
+        """
+        notes = self._untracked(project, time, session)
+        if (history := project.history) is None:
+            return notes
+        moment = history.at(time, branch)
+        before, after = history.notes_in(moment.before), history.notes_in(moment.after)
+        committed = history.time_of(moment.before) if moment.before else float("-inf")
+        for name in history.rules:
+            note, seen = before.get(name), self._last_seen(project, name, time)
+            if seen and seen.time > committed and (seen.session == session or is_over(seen.note) != is_over(note)):
+                note = _as_seen(seen, session, doubt_either_way=True)
+            elif _is_open(moment, may_have_changed) and is_over(note) != is_over(after.get(name)):
+                note = (note or after[name])._replace(size=Unknown("history lacks the commits of that moment"))
+            if note:
+                notes[name] = note
+        return notes
+
+    def _untracked(self, project: Project, time: float, session: str) -> dict[str, Note]:
+        names = self.sightings[project].keys() - (project.history.rules.keys() if project.history else ())
+        seen = ((name, self._last_seen(project, name, time)) for name in sorted(names))
+        return {name: _as_seen(sighting, session) for name, sighting in seen if sighting}
+
+    def _last_seen(self, project: Project, name: str, time: float) -> Sighting | None:
+        sightings = self.sightings[project].get(name, [])
+        index = bisect_right(sightings, time, key=lambda sighting: sighting.time)
+        return sightings[index - 1] if index else None
+
+    def _find(self, result: Result) -> tuple[Project, Note] | None:
+        place = self._territory.locate(result.call.path)
+        project, path = place or (self.home_of(result.session), result.call.path)
+        if project is None or (rule := project.settings.notes.rule(path)) is None:
+            return None
+        size: Size | Unknown = result.size or Unknown("the transcript does not show its size")
+        if isinstance(size, Size) and size.lines is None and not exceeded(size, rule.limits):
+            size = Unknown("the transcript does not show its lines")
+        return project, Note(path, rule, size)
+
+
+def _is_open(moment: Moment, may_have_changed: bool) -> bool:
+    return moment.after is not None and (may_have_changed or not moment.on_its_branch)
+
+
+def _as_seen(sighting: Sighting, session: str, doubt_either_way: bool = False) -> Note:
+    """Between sessions, anyone may have changed the file."""
+    if sighting.session == session or not (doubt_either_way or is_over(sighting.note)):
+        return sighting.note
+    return sighting.note._replace(size=Unknown("it was last seen, uncommitted, in an earlier session"))
+
+
+def _is_outside(path: str) -> bool:
+    return path.startswith("/") or path[1:3] == ":/"

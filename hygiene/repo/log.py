@@ -1,0 +1,87 @@
+"""Every commit on a branch or in a reflog, with the files that it changed, from one `git log`."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from hygiene.model import Commit
+from hygiene.repo import git, objects
+
+# Stashes, git's notes and the checkpoints of session recorders are not the project's history.
+_EXCLUDED = ("stash", "notes/*", "original/*", "prefetch/*", "entire/*", "heads/entire/*", "remotes/*/entire/*")
+_REFS = (*(f"--exclude=refs/{pattern}" for pattern in _EXCLUDED), "--all")
+_DIFFS = ("--raw", "-z", "--no-abbrev", "--no-relative", "--no-ext-diff", "--no-textconv", "--no-notes")
+
+
+class Log(NamedTuple):
+    commits: list[Commit]  # parents first
+    diffs: dict[str, bytes]  # against the first parent, as `--raw -z` gives it
+    tips: list[str]
+    branches: dict[str, str]
+    head: str
+    shallow: frozenset[str]  # the commits whose parents a shallow clone lacks
+
+
+class Edit(NamedTuple):
+    path: str
+    blob: str | None  # None where the file is gone, or is now a link
+
+
+def read(root: str) -> Log:
+    with git.start(root, "rev-list", "--walk-reflogs", *_REFS) as reflog:
+        tips = git.run(root, "rev-list", "--no-walk", *_REFS).split()
+        starts = b"\n".join(dict.fromkeys([*tips, *git.finish(reflog, ok=(0, 128, 129)).split()]))
+    walk = ("--stdin", "--ignore-missing", "--date-order", "--root", "--no-renames", "--diff-merges=first-parent")
+    shown = f"--format=%x01{objects.COMMIT_FORMAT}"
+    output = git.run(root, "log", *walk, *_DIFFS, shown, stdin=starts + b"\n") if starts else b""
+    commits, diffs = [], {}
+    for record in reversed(output[1:].split(b"\0\x01")) if output else ():
+        header, _, diff = record.partition(b"\0")
+        commits.append(commit := objects.parse_commit(header))
+        diffs[commit.hash] = diff.lstrip(b"\n")
+    head = git.line(root, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1))
+    return Log(commits, diffs, [tip.decode() for tip in tips], _branches(root, diffs), head, _shallow(root))
+
+
+def _branches(root: str, known: Iterable[str]) -> dict[str, str]:
+    """By their short names. A remote's branch stands in where there is no local one."""
+    found: dict[str, str] = {}
+    listing = git.line(root, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes")
+    for tip, _, ref in (line.partition(" ") for line in listing.split("\n")):
+        if tip in known and not ref.endswith("/HEAD"):
+            found.setdefault(ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1], tip)
+    return found
+
+
+def _shallow(root: str) -> frozenset[str]:
+    try:
+        with open(os.path.join(root, git.line(root, "rev-parse", "--git-path", "shallow")), encoding="ascii") as file:
+            return frozenset(file.read().split())
+    except FileNotFoundError:
+        return frozenset()
+
+
+def paths_in(diff: bytes) -> list[bytes]:
+    return diff.split(b"\0")[1::2]
+
+
+def edits(diff: bytes, wanted: dict[bytes, str]) -> Iterator[Edit]:
+    fields = diff.split(b"\0")
+    for about, path in zip(fields[0::2], fields[1::2], strict=False):
+        if path in wanted:
+            _, mode, _, blob, _ = about.split(b" ")
+            yield Edit(wanted[path], blob.decode() if mode in objects.FILE_MODES else None)
+
+
+def renames(root: str, commits: Iterable[str]) -> Iterator[tuple[str, bytes, bytes]]:
+    """The commit, old path and new path of each rename. Finding them is slow, so ask only about likely commits."""
+    asked = "".join(f"{commit}\n" for commit in commits).encode()
+    output = (
+        git.run(root, "diff-tree", "--stdin", "-r", "-M", "--diff-filter=R", *_DIFFS, stdin=asked) if asked else b""
+    )
+    fields, commit = iter(output.split(b"\0")), ""
+    for field in fields:
+        if field.startswith(b":"):
+            yield commit, next(fields), next(fields)
+        else:
+            commit = field.decode().strip()
