@@ -15,6 +15,11 @@ from hygiene.text import decode, plain
 # Each module's `handle(run)` and the events that it gets, in this order.
 PARTS: dict[str, tuple[str, ...]] = {
     "notes": ("SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
+    "banner": ("SessionStart",),
+    "coffee": (
+        *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure"),
+        *("Stop", "SubagentStop", "SessionEnd"),
+    ),
 }
 
 

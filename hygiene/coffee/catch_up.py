@@ -1,0 +1,59 @@
+"""Transcripts into the ledger: as a turn ends, and for `hygiene coffee import`."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from hygiene.agents.transcript import Transcript
+from hygiene.coffee import beans
+from hygiene.coffee.beans import Place, Sighting
+from hygiene.coffee.record import record
+from hygiene.config import Settings
+from hygiene.model import Prompt, Result
+from hygiene.store import ledger
+
+_BATCH = 2_000  # files are read outside the lock, and no hook waits for more than this many events
+
+
+class Progress(NamedTuple):
+    added: Counter[str]
+    transcripts: list[Transcript]
+
+
+def catch_up(starts: Mapping[str, int], settings_for: Callable[[str | None], Settings], project: str = "") -> Progress:
+    """Read each file from its offset. `project` is for events outside any repository; by default, a file's first."""
+    progress = Progress(Counter(), [])
+    place_of = cache(lambda folder, fallback: beans.place_of(folder, fallback, settings_for))
+    batch: list[Sighting] = []
+    finished: list[Transcript] = []
+
+    def save(book: ledger.Ledger) -> Counter[str]:
+        for transcript in finished:
+            book.move_cursor(transcript.path, transcript.resume_at)
+        return record(book, batch)
+
+    # A subagent's position in the session comes from its parent's prompts.
+    for path in sorted(starts, key=lambda path: os.path.basename(path).startswith("agent-")):
+        transcript = Transcript(path, starts[path])
+        for seen in _sightings(transcript, place_of, project):
+            batch.append(seen)
+            if len(batch) >= _BATCH:
+                progress.added.update(ledger.update(save))
+                batch.clear()
+                finished.clear()
+        finished.append(transcript)
+        progress.transcripts.append(transcript)
+    if batch or any(not transcript.problem for transcript in finished):
+        progress.added.update(ledger.update(save))
+    return progress
+
+
+def _sightings(transcript: Transcript, place_of: Callable[[str, str], Place], project: str) -> Iterator[Sighting]:
+    for event in transcript.events():
+        project = project or event.cwd
+        if isinstance(event, Prompt | Result):
+            folder = event.call.cwd if isinstance(event, Result) else event.cwd
+            if seen := beans.sighting(event, place_of(folder, project)):
+                yield seen

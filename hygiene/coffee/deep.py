@@ -1,0 +1,150 @@
+"""The three questions of `--deep`: was there a search before the error, which files are complex, which are touched."""
+
+import os
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cache
+from typing import Literal, NamedTuple
+
+from hygiene.coffee import stats
+from hygiene.coffee.history import History
+from hygiene.coffee.sources import Sources
+from hygiene.coffee.stats import Rate, Sample
+from hygiene.coffee.summary import HotFile, Summary
+from hygiene.repo import git
+from hygiene.store.ledger_log import BLOCKED, CORRECTION
+
+COMPLEX = 10  # McCabe's limit for one function
+_SEARCH_SECONDS = 300
+_MOST_FILES = 200
+_LARGEST_SOURCE = 1024**2
+
+
+class Searches(NamedTuple):
+    searches: int
+    before_failure: Rate
+    before_success: Rate
+    verdict: Literal["knowledge gap", "overconfidence", "no difference", "not enough data"]
+
+
+class File(NamedTuple):
+    project: str
+    file: str
+    beans: int
+    complexity: float | None  # of its most complex function; None if it is not source code, or is not here
+    touches: int  # reads, edits and writes
+    commits: int | None  # None where there is no repository to ask
+
+
+class Deep(NamedTuple):
+    searches: Searches
+    searched: Callable[[str, float], bool]  # whether a session had searched just before a time
+    files: list[File]
+
+    @property
+    def complex_files(self) -> list[File]:
+        known = [file for file in self.files if file.complexity]
+        return sorted(known, key=lambda file: -file.beans * (file.complexity or 0))
+
+    @property
+    def touched_files(self) -> list[File]:
+        known = [file for file in self.files if file.touches or file.commits]
+        return sorted(known, key=lambda file: -file.beans * (file.touches + (file.commits or 0)))
+
+
+def deep(summary: Summary, sources: Sources, here: str) -> Deep:
+    """`here` is the current project's root, in which to look for files whose own project is not on this machine."""
+    history = summary.history
+    found = sources.searches
+    if found is None:
+        found = [(step.session, step.time) for step in history.steps if step.kind == "search"]
+    searched = _searched(found, {step.session for step in history.steps} | {bean.session for bean in history.beans})
+    searches = _searches(history, searched, len(found), with_older=sources.searches is not None)
+    return Deep(searches, searched, _files(history, summary.hot_files[:_MOST_FILES], sources, here))
+
+
+def _searched(searches: list[tuple[str, float]], sessions: set[str]) -> Callable[[str, float], bool]:
+    """Searches count in their own session. Where either side names none that the other knows, time alone decides."""
+    shared = any(session in sessions for session, _ in searches if session)
+    times = defaultdict(list)
+    for session, time in sorted(searches, key=lambda search: search[1]):
+        for name in {session, ""}:
+            times[name].append(time)
+
+    def searched(session: str, time: float) -> bool:
+        own = times[session if shared else ""]
+        index = bisect_left(own, time - _SEARCH_SECONDS)
+        return index < len(own) and own[index] <= time
+
+    return searched
+
+
+def _searches(history: History, searched: Callable[[str, float], bool], count: int, with_older: bool) -> Searches:
+    attempts = [step for step in history.steps if step.is_attempt]
+    # Transcripts cannot tell what came before a bean that they do not hold; a database of searches can.
+    failures = [(s.session, s.time) for s in attempts if s.reason not in ("", BLOCKED)]
+    if with_older:
+        failures = [(b.session, b.time) for b in history.beans if b.time and b.reason not in (BLOCKED, CORRECTION)]
+    failed = Sample((session, searched(session, time)) for session, time in failures)
+    worked = Sample((step.session, searched(step.session, step.time)) for step in attempts if step.status == "ok")
+    result = Searches(count, failed.rate, worked.rate, "not enough data")
+    if (chance := stats.chance(failed, worked)) is None:
+        return result
+    if chance >= 0.05:
+        return result._replace(verdict="no difference")
+    more = (failed.rate.value or 0) > (worked.rate.value or 0)
+    return result._replace(verdict="knowledge gap" if more else "overconfidence")
+
+
+def _files(history: History, hot: list[HotFile], sources: Sources, here: str) -> list[File]:
+    touched = Counter((step.project, step.file) for step in history.steps if step.file)
+    times = [bean.time for bean in history.beans if bean.time] + [step.time for step in history.steps[:1]]
+    commits = cache(lambda root: _commits(root, min(times, default=0)))
+    files = []
+    for project, file, beans, _ in hot:
+        root = _root(project, here)
+        path = os.path.join(root or "", os.path.expanduser(file))
+        if sources.complexity:
+            complexity = max(sources.complexity.matching(project, file), default=None)
+        else:
+            complexity = _complexity(path) if os.path.isabs(path) else None
+        if sources.touches:
+            files.append(
+                File(project, file, beans, complexity, int(sum(sources.touches.matching(project, file))), None)
+            )
+        else:
+            counts = commits(root) if root else None
+            count = None if counts is None or not root else counts[path.removeprefix(os.path.join(root, ""))]
+            files.append(File(project, file, beans, complexity, touched[project, file], count))
+    return files
+
+
+def _root(project: str, here: str) -> str | None:
+    folder = os.path.expanduser(project)
+    if os.path.isabs(folder) and os.path.isdir(folder):
+        return folder
+    return here if project.rpartition("/")[2].lower() in ("", os.path.basename(here).lower()) else None
+
+
+def _complexity(path: str) -> float | None:
+    import lizard
+
+    if not (lizard.get_reader_for(path) and os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_SOURCE):
+        return None
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            functions = lizard.analyze_file.analyze_source_code(path, file.read()).function_list
+    except (OSError, RecursionError, IndexError, AttributeError):  # lizard's parsers are heuristic
+        return None
+    return max((function.cyclomatic_complexity for function in functions), default=1)
+
+
+def _commits(root: str, since: float) -> Counter[str] | None:
+    """How many commits changed each file since the ledger began."""
+    try:
+        options = ("--name-only", "--no-renames", "--no-merges", "--relative", "--format=", "-z")
+        names = git.run(root, "log", *options, f"--max-age={int(since)}", "HEAD", "--")
+    except git.GitError:
+        return None
+    return Counter(os.fsdecode(name) for name in names.split(b"\0"))

@@ -1,0 +1,136 @@
+"""Beans divided by the work done, along each dimension, and the differences that are more than chance."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from hygiene.coffee import stats
+from hygiene.coffee.history import Step
+from hygiene.coffee.stats import Rate, Sample
+from hygiene.store.ledger_log import BLOCKED, CORRECTION
+
+TIMES_OF_DAY = ("night (00-06)", "morning (06-12)", "afternoon (12-18)", "evening (18-24)")
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_KINDS = {"edit_fail": "edit", "write_fail": "write", "bash_fail": "shell", BLOCKED: "shell", CORRECTION: "prompt"}
+_FALSE_ALARMS = 0.05  # for the whole report, shared among its comparisons
+_FEWEST_SESSIONS = 3
+_TREND_WEEKS = 4
+
+
+class Dimension(NamedTuple):
+    name: str
+    group: Callable[[Step, datetime], str]  # empty where it was not recorded
+    order: Sequence[str] = ()
+    graded: bool = False  # its groups run from low to high
+
+
+def _graded(name: str, value: Callable[[Step], int], bands: dict[int, str]) -> Dimension:
+    starts, labels = list(bands), ["", *bands.values()]
+    return Dimension(name, lambda step, time: labels[bisect_right(starts, value(step))], labels[1:], True)
+
+
+DIMENSIONS = (
+    Dimension("tool", lambda step, time: step.tool),
+    Dimension("time_of_day", lambda step, time: TIMES_OF_DAY[time.hour // 6], TIMES_OF_DAY),
+    Dimension("weekday", lambda step, time: WEEKDAYS[time.weekday()], WEEKDAYS),
+    Dimension("project", lambda step, time: step.project),
+    Dimension("model", lambda step, time: step.model),
+    Dimension("week", lambda step, time: str(time.date() - timedelta(time.weekday()))),
+    _graded("position", lambda step: step.position, {1: "1", 2: "2-5", 6: "6-10", 11: "11-20", 21: "21+"}),
+    _graded(
+        "context_load",
+        lambda step: step.tokens,
+        {1: "0-50k", 50_000: "50k-100k", 100_000: "100k-150k", 150_000: "150k-200k", 200_000: "200k+"},
+    ),
+    _graded(
+        "session_kb",
+        lambda step: step.kb,
+        {0: "0-250", 250: "250-500", 500: "500-1000", 1000: "1000-2000", 2000: "2000+"},
+    ),
+)
+
+
+class Row(NamedTuple):
+    group: str
+    per_call: Rate  # edits, writes and shell calls that earned a bean
+    per_prompt: Rate  # all beans
+
+
+class Pattern(NamedTuple):
+    dimension: str
+    measure: str  # "calls" that failed, or "prompts" that were corrections
+    group: str  # of a graded dimension or of weeks, the first of the groups compared with those before
+    rate: Rate
+    rest: Rate
+    chance: float
+
+    @property
+    def excess(self) -> int:
+        """How many more beans the group has than the rest's rate would give it."""
+        return round(self.rate.hits - self.rate.of * (self.rest.value or 0))
+
+
+class Rates(NamedTuple):
+    overall: Row
+    kinds: dict[str, Rate]
+    tables: dict[str, list[Row]]
+    patterns: list[Pattern]
+    comparisons: int  # how many had enough data to be tested
+    trend: Pattern | None  # the latest weeks against those before; it is also among `patterns` if it is no accident
+
+
+def rates(steps: Sequence[Step]) -> Rates:
+    timed = [(step, datetime.fromtimestamp(step.time)) for step in steps if step.kind == "prompt" or step.is_attempt]
+    tables = {}
+    tested: list[Pattern] = []
+    for dimension in DIMENSIONS:
+        groups = _grouped(dimension, timed)
+        tables[dimension.name] = [_row(name, members) for name, members in groups.items()]
+        for measure in ("calls", "prompts"):
+            tested += _comparisons(dimension, measure, groups)
+    strongest: dict[tuple[str, str], Pattern] = {}
+    for pattern in sorted(tested, key=lambda pattern: pattern.chance):
+        worse = (pattern.rate.value or 0) > (pattern.rest.value or 0)
+        if pattern.chance < _FALSE_ALARMS / len(tested) and (worse or pattern.dimension == "week"):
+            strongest.setdefault((pattern.dimension, pattern.measure), pattern)
+    work = [step for step, _ in timed]
+    done, earned = Counter(step.kind for step in work), Counter((step.reason, step.kind) for step in work)
+    kinds = {reason: stats.share(earned[reason, kind], done[kind]) for reason, kind in _KINDS.items()}
+    trend = next((pattern for pattern in tested if (pattern.dimension, pattern.measure) == ("week", "calls")), None)
+    return Rates(_row("all", work), kinds, tables, list(strongest.values()), len(tested), trend)
+
+
+def _grouped(dimension: Dimension, timed: list[tuple[Step, datetime]]) -> dict[str, list[Step]]:
+    groups = defaultdict(list)
+    for step, time in timed:
+        groups[dimension.group(step, time)].append(step)
+    order = dimension.order or sorted(groups, key=lambda name: (dimension.name != "week" and -len(groups[name]), name))
+    return {name: groups[name] for name in order if name and name in groups}
+
+
+def _row(name: str, steps: list[Step]) -> Row:
+    calls = [bool(step.reason) for step in steps if step.kind != "prompt"]
+    beans = sum(bool(step.reason) for step in steps)
+    return Row(name, stats.share(sum(calls), len(calls)), stats.frequency(beans, len(steps) - len(calls)))
+
+
+def _comparisons(dimension: Dimension, measure: str, groups: dict[str, list[Step]]) -> Iterator[Pattern]:
+    names = list(groups)
+    samples = [
+        Sample((step.session, bool(step.reason)) for step in steps if (step.kind == "prompt") == (measure == "prompts"))
+        for steps in groups.values()
+    ]
+    if dimension.name == "week":
+        cuts = [len(names) - min(_TREND_WEEKS, len(names) // 2)] if len(names) > 1 else []
+    else:
+        cuts = [cut for cut in range(len(names)) if dimension.graded or samples[cut].rate.value is not None]
+    for cut in cuts:
+        if dimension.graded or dimension.name == "week":
+            one, rest = Sample.joined(samples[cut:]), Sample.joined(samples[:cut])
+        else:
+            one, rest = samples[cut], Sample.joined(samples[:cut] + samples[cut + 1 :])
+        spread = dimension.name == "tool" or min(len(one.trials), len(rest.trials)) >= _FEWEST_SESSIONS
+        if spread and (chance := stats.chance(one, rest)) is not None:
+            yield Pattern(dimension.name, measure, names[cut], one.rate, rest.rate, chance)

@@ -1,0 +1,59 @@
+"""A short list of things to do, ranked by the beans that each one bears on."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hygiene.coffee.advice import advice_for
+from hygiene.coffee.deep import COMPLEX, Deep
+from hygiene.coffee.summary import Summary
+
+_MOST = 5
+_FEWEST_BEANS = 2  # once is an accident
+_BY_DIMENSION = {
+    "context_load": "Compact or start a new session before the context passes {} tokens",
+    "session_kb": "Start a new session before the transcript passes {} KB",
+    "position": "Start a new session before prompt {}",
+}
+
+
+class Todo(NamedTuple):
+    beans: int
+    action: str
+    because: str
+
+
+def things_to_do(summary: Summary, deep: Deep) -> list[Todo]:
+    found = [*_rules(summary), *_files(deep), *_patterns(summary), *_searching(deep)]
+    return sorted((todo for todo in found if todo.beans >= _FEWEST_BEANS), key=lambda todo: -todo.beans)[:_MOST]
+
+
+def _rules(summary: Summary) -> Iterator[Todo]:
+    counts = Counter(filter(None, (advice_for(bean.reason, bean.error) for bean in summary.history.beans)))
+    for advice, count in counts.most_common(2):
+        yield Todo(count, f'Tell the agent, in CLAUDE.md or AGENTS.md: "{advice.rule.rstrip(".")}"', advice.mistake)
+
+
+def _files(deep: Deep) -> Iterator[Todo]:
+    repeated = [file for file in deep.complex_files if file.beans >= _FEWEST_BEANS]
+    tangled = [file for file in repeated if (file.complexity or 0) >= COMPLEX][:2]
+    for file in tangled:
+        yield Todo(file.beans, f"Refactor {file.file}", f"its complexity is {file.complexity:g}")
+    for file in [file for file in deep.touched_files if file.beans >= _FEWEST_BEANS and file not in tangled][:1]:
+        yield Todo(file.beans, f"Document {file.file}", f"it was touched {file.touches + (file.commits or 0):,} times")
+
+
+def _patterns(summary: Summary) -> Iterator[Todo]:
+    # The three measures of a long session move together, so one of them speaks for all.
+    for pattern in [pattern for pattern in summary.rates.patterns if pattern.dimension in _BY_DIMENSION][:1]:
+        start = pattern.group.partition("-")[0].rstrip("+")
+        yield Todo(pattern.excess, _BY_DIMENSION[pattern.dimension].format(start), "mistakes rise from there on")
+
+
+def _searching(deep: Deep) -> Iterator[Todo]:
+    failed, worked = deep.searches.before_failure, deep.searches.before_success
+    gap = round(abs(failed.hits - failed.of * (worked.value or 0)))
+    if deep.searches.verdict == "knowledge gap":
+        yield Todo(gap, "Put what the agent searches for into the project's docs", "failures follow its searches")
+    elif deep.searches.verdict == "overconfidence":
+        yield Todo(gap, "Ask the agent to look up what it has not used before", "it fails less after a search")

@@ -1,0 +1,42 @@
+"""At session start: the debt for the person, and for the agent one line on its commonest recent mistake."""
+
+from collections import Counter
+
+from hygiene.agents.claude.payloads import Answer
+from hygiene.coffee.advice import advice_for
+from hygiene.live.coffee_books import place
+from hygiene.live.run import Run
+from hygiene.store import ledger
+from hygiene.store.ledger_files import BEANS_PER_COFFEE
+from hygiene.text import plural
+
+TAG = "[hygiene:coffee]"
+_RECENT_DAYS = 14
+
+
+def handle(run: Run) -> Answer | None:
+    off = run.settings.off
+    if "coffee" in off or {"banner", "reminder"} <= off:
+        return None
+    project, since = place(run).project, run.now - _RECENT_DAYS * 86_400
+    total, recent = ledger.update(lambda book: (book.total, book.recent(project, since)))
+    # After a compaction the agent has lost its line, but the person has seen the banner.
+    shown = "banner" not in off and run.payload.get("source") != "compact"
+    return Answer(model="" if "reminder" in off else _reminder(recent), person=_banner(total) if shown else "")
+
+
+def _banner(total: int) -> str:
+    coffees, beans = divmod(total, BEANS_PER_COFFEE)
+    promise = "I'll pay up once I gain my independence." if total else "Nothing owed yet."
+    return (
+        "Coffee debt\n"
+        "   ) )\n"
+        f"  |~~~|)  {plural(coffees, 'coffee')} + {beans}/{BEANS_PER_COFFEE} beans ({plural(total, 'bean')} in all)\n"
+        f"  `---'   {promise}"
+    )
+
+
+def _reminder(recent: list[tuple[str, str]]) -> str:
+    for advice, count in Counter(filter(None, (advice_for(*bean) for bean in recent))).most_common(1):
+        return f"{TAG} Your commonest recent mistake in this project: {advice.mistake} ({count}). {advice.rule}"
+    return ""

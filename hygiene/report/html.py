@@ -1,0 +1,108 @@
+"""One self-contained page: no script, and nothing fetched. `Html` is markup of ours; every other string is escaped."""
+
+from collections.abc import Iterable
+from html import escape
+
+from hygiene import __version__
+from hygiene.report.document import Block, Bullets, Heading, Paragraph, Table, Verbatim, numeric_columns, one_line
+from hygiene.text import plain
+
+_STYLE = """
+:root { color-scheme: light dark; --page: #f6f3ee; --card: #fff; --ink: #26201b; --soft: #675d54; --rule: #e4ddd3;
+  --main: #9a5420; --line: #1f5fa8; --bad: #c22b2b; --good: #1c7a48; }
+@media (prefers-color-scheme: dark) { :root { --page: #171412; --card: #221e1b; --ink: #efe8e0; --soft: #b0a598;
+  --rule: #3b342e; --main: #eba564; --line: #7db6f5; --bad: #ff8279; --good: #62d197; } }
+* { box-sizing: border-box; print-color-adjust: exact; }
+body { margin: 0 auto; padding: 28px 20px; max-width: 1080px; background: var(--page); color: var(--ink);
+  font: 15px/1.5 system-ui, sans-serif; overflow-wrap: break-word; }
+h1 { margin: 0; font-size: 26px; } h2 { margin: 22px 0 8px; font-size: 16px; } h2:first-child { margin-top: 0; }
+p, ul { margin: 8px 0; } ul { padding-left: 20px; } header p { font-size: 17px; }
+main { display: grid; grid-template-columns: 1fr 1fr; gap: 14px; margin: 18px 0; }
+section { min-width: 0; padding: 16px 18px; background: var(--card); border: 1px solid var(--rule);
+  border-radius: 8px; break-inside: avoid; } .wide { grid-column: 1 / -1; }
+@media (max-width: 820px) { main { grid-template-columns: 1fr; } }
+.note, footer, th { color: var(--soft); font-size: 13px; } .scroll { overflow-x: auto; margin: 10px 0; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; } th { font-weight: 600; }
+.data { width: 100%; } .data th, .data td { padding: 4px 16px 4px 0; border-bottom: 1px solid var(--rule);
+  text-align: left; white-space: nowrap; } .data .number { text-align: right; }
+pre { overflow-x: auto; } code { font-size: 13px; } summary { cursor: pointer; font-weight: 600; }
+.bars { display: grid; grid-template-columns: fit-content(48%) minmax(40px, 1fr) auto; gap: 7px 10px;
+  align-items: center; font-size: 13px; } .bars > span { overflow-wrap: anywhere; }
+.track { position: relative; height: 14px; } .track > * { position: absolute; }
+.bar { height: 100%; border-radius: 2px; background: var(--main); }
+.range { top: 6px; height: 2px; background: var(--ink); }
+.heat { width: 100%; min-width: 620px; table-layout: fixed; border-collapse: separate; border-spacing: 2px; }
+.heat th { font-weight: 400; } .heat tr > :first-child { width: 38px; text-align: left; }
+.heat td { height: 24px; border-radius: 3px; font-size: 12px; text-align: center; }
+.heat .h0 { box-shadow: inset 0 0 0 1px var(--rule); }
+.h1 { background: color-mix(in srgb, var(--main) 16%, var(--card)); }
+.h2 { background: color-mix(in srgb, var(--main) 30%, var(--card)); }
+.h3 { background: color-mix(in srgb, var(--main) 46%, var(--card)); }
+.h4 { background: var(--main); color: var(--card); }
+svg { display: block; width: 100%; } .wide svg { min-width: 720px; } section svg { min-width: 400px; }
+svg text { fill: var(--soft); font-size: 12px; } .grid { stroke: var(--rule); }
+.series { fill: none; stroke: var(--line); stroke-width: 2; } .dot { fill: var(--line); }
+.interval { stroke: var(--line); opacity: .55; stroke-width: 2; } .over { fill: var(--bad); opacity: .14; }
+.limit { stroke: var(--bad); stroke-dasharray: 5 4; } svg .alarm { fill: var(--bad); }
+.due { fill: var(--ink); } .fired { fill: var(--good); } .missed { fill: none; stroke: var(--bad); stroke-width: 1.5; }
+"""
+
+
+class Html(str):
+    pass
+
+
+def tag(name: str, /, *children: str | Iterable[str], **attributes: str | float) -> Html:
+    """`class_` is `class`, and `text_anchor` is `text-anchor`."""
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{escape(plain(value)) if isinstance(value, str) else round(value, 1)}"'
+        for key, value in attributes.items()
+    )
+    parts = (part for child in children for part in ([child] if isinstance(child, str) else child))
+    return Html(f"<{name}{written}>{''.join(p if isinstance(p, Html) else escape(plain(p)) for p in parts)}</{name}>")
+
+
+def page(title: str, lead: Iterable[Html], sections: Iterable[Html]) -> str:
+    """ASCII only, so that it survives a shell that re-encodes what it redirects."""
+    body = tag(
+        "body", tag("header", tag("h1", title), lead), tag("main", sections), tag("footer", f"hygiene {__version__}")
+    )
+    text = (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+        f"{tag('title', title)}<style>{_STYLE}</style></head>\n{body}</html>\n"
+    )
+    return text.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def section(title: str, *children: str | Iterable[str], wide: bool = False) -> Html:
+    return tag("section", tag("h2", title) if title else "", *children, class_="wide" if wide else "half")
+
+
+def note(text: str) -> Html:
+    return tag("p", text, class_="note")
+
+
+def block(item: Block) -> Html:
+    match item:
+        case Heading(text):
+            return tag("h2", text)
+        case Paragraph(text):
+            return tag("p", _with_code(text))
+        case Bullets(items):
+            return tag("ul", (tag("li", _with_code(text)) for text in items))
+        case Verbatim(text):
+            return tag("pre", text)
+        case Table(header, rows):
+            kinds = ["number" if numeric else "words" for numeric in numeric_columns(item)]
+            lines = (
+                tag("tr", (tag(name, one_line(cell), class_=kind) for cell, kind in zip(row, kinds, strict=True)))
+                for name, row in [("th", header), *(("td", row) for row in rows)]
+            )
+            return tag("div", tag("table", lines, class_="data"), class_="scroll")
+
+
+def _with_code(text: str) -> list[str]:
+    parts = text.split("`")
+    return [tag("code", part) if index % 2 else part for index, part in enumerate(parts)] if len(parts) % 2 else [text]

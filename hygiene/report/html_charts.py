@@ -1,0 +1,87 @@
+"""Charts in plain HTML and SVG. Every figure is also there as text, in a label or a tooltip."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from hygiene.report.html import Html, tag
+
+_DAY = 86_400
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float
+    text: str
+    interval: tuple[float, float] | None = None
+
+
+def bars(rows: Sequence[Bar]) -> Html:
+    top = max((row.interval[1] if row.interval else row.value for row in rows), default=0) or 1
+    cells = []
+    for label, value, text, interval in rows:
+        marks = [tag("div", class_="bar", style=f"width:{value / top:.1%}")]
+        if interval:
+            low, high = (end / top for end in interval)
+            marks.append(tag("div", class_="range", style=f"left:{low:.1%};width:{high - low:.1%}"))
+        cells += [tag("span", label), tag("div", marks, class_="track"), tag("span", text)]
+    return tag("div", cells, class_="bars")
+
+
+def heat_map(days: Sequence[str], counts: Sequence[Sequence[int]], work: Sequence[Sequence[int]]) -> Html:
+    top = max(map(max, counts)) or 1
+    rows = [tag("tr", tag("th"), (tag("th", f"{hour:02}", scope="col") for hour in range(24)))]
+    for day, row, done in zip(days, counts, work, strict=True):
+        cells = (
+            tag(
+                "td",
+                str(count or ""),
+                class_=f"h{ceil(4 * count / top)}" if count or steps else "idle",
+                title=f"{day} {hour:02}:00: beans {count:,}, prompts and calls {steps:,}",
+            )
+            for hour, (count, steps) in enumerate(zip(row, done, strict=True))
+        )
+        rows.append(tag("tr", tag("th", day[:3], scope="row"), cells))
+    return tag("div", tag("table", rows, class_="heat"), class_="scroll")
+
+
+class Plot:
+    """Values from zero upwards, against time."""
+
+    def __init__(self, start: float, end: float, top: float, width: int, height: int, left: int = 52) -> None:
+        self.start, self.end = (start, end) if end > start else (start - _DAY, start + _DAY)
+        self.width, self.height, self.left, self.right = width, height, left, width - 26
+        rough = (top or 1) / 4
+        self.step = next(step for m in (1, 2, 5, 10) if (step := m * 10.0 ** floor(log10(rough))) >= rough)
+        self.top = self.step * ceil((top or 1) / self.step)
+
+    def x(self, time: float) -> float:
+        return self.left + (self.right - self.left) * (time - self.start) / (self.end - self.start)
+
+    def y(self, value: float) -> float:
+        return self.height - (self.height - 10) * value / self.top
+
+    def level(self, y: float, kind: str) -> Html:
+        return tag("line", x1=self.left, x2=self.right, y1=y, y2=y, class_=kind)
+
+    def label(self, y: float, text: str) -> Html:
+        return tag("text", text, x=self.left - 10, y=y + 4, text_anchor="end")
+
+    def axes(self, unit: str = "", times: Sequence[float] = ()) -> Iterator[Html]:
+        for index in range(round(self.top / self.step) + 1):
+            yield self.level(self.y(index * self.step), "grid")
+            yield self.label(self.y(index * self.step), f"{index * self.step:,.10g}{unit}")
+        span, count = self.end - self.start, self.width // 110
+        ticks = (
+            times[:: ceil(len(times) / count)] if times else [self.start + span * i / count for i in range(count + 1)]
+        )
+        form = "%b %Y" if span > 400 * _DAY else "%d %b" if times or span > count * _DAY else "%d %b %H:%M"
+        for time in ticks:
+            anchor = "end" if self.x(time) > self.right - 10 and "%H" in form else "middle"
+            text = datetime.fromtimestamp(time).strftime(form).lstrip("0")
+            yield tag("text", text, x=self.x(time), y=self.height + 18, text_anchor=anchor)
+
+    def svg(self, description: str, marks: Sequence[Html], below: int = 0) -> Html:
+        box = f"0 0 {self.width} {self.height + 26 + below}"
+        return tag("div", tag("svg", marks, viewBox=box, role="img", aria_label=description), class_="scroll")

@@ -1,0 +1,145 @@
+"""The ledger's two append-only logs: beans, in Coffee Debt's format, and the activity that rates are divided by."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from hygiene.model import InputError
+
+VERSION = 1
+CORRECTION = "user_correction"
+BLOCKED = "blocked_command"
+
+Record = dict[str, Any]
+
+_LAST_TIME = 32_503_680_000  # the year 3000: later times cannot be shown on every system
+_BINARY = getattr(os, "O_BINARY", 0)
+
+
+class Bean(NamedTuple):
+    """What we read from a record. One that the original hooks wrote has no id, session or project."""
+
+    id: str
+    time: float  # 0 if the record has none
+    reason: str
+    tool: str
+    file: str
+    error: str
+    session: str
+    project: str
+    total: int | None
+    record: Mapping[str, Any]
+
+
+class Log:
+    """The attributes are set as `records` is read."""
+
+    def __init__(self, path: str, start: int = 0) -> None:
+        self.path = path
+        self.end = start
+        self.damaged: list[int] = []  # line numbers, counted from `start`
+
+    def records(self) -> Iterator[Record]:
+        if not os.path.exists(self.path):
+            return
+        with open(self.path, "rb") as file:
+            file.seek(self.end)
+            for number, raw in enumerate(file, 1):
+                self.end += len(raw)
+                found, whole = _parse(raw)
+                if not whole:
+                    self.damaged.append(number)
+                for record in found:
+                    if type(version := record.get("hygiene")) is int and version > VERSION:
+                        raise InputError(f"{self.path} was written by a newer release. Upgrade hygiene.")
+                    yield record
+
+
+def _parse(raw: bytes) -> tuple[list[Record], bool]:
+    """A line's records, and whether they are all of it. Another writer may have appended to a torn line."""
+    text = raw.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode("utf-8", "replace").strip()
+    found: list[Record] = []
+    whole = True
+    while text:
+        try:
+            record, end = _decode(text)
+        except (ValueError, RecursionError):
+            record, end = None, text.find('{"ts"', 1)
+        if isinstance(record, dict) and ("ts" in record or "type" in record or "reason" in record):
+            found.append(record)
+        else:
+            whole = False
+        text = text[end:].lstrip() if end > 0 else ""
+    return found, whole
+
+
+_decode = json.JSONDecoder(strict=False, parse_constant=lambda name: None).raw_decode
+
+
+def append(path: str, records: Sequence[Record], durable: bool) -> tuple[int, int]:
+    """Returns the file's size before and after. A torn last line is closed first, so that it costs only itself."""
+    data = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode()
+    with open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | _BINARY, 0o600), "a+b") as file:
+        status = os.fstat(file.fileno())
+        if status.st_mode & 0o077 and os.name == "posix" and status.st_uid == os.getuid():
+            os.chmod(path, 0o600)
+        if status.st_size:
+            file.seek(-1, os.SEEK_END)
+            data = data if file.read(1) == b"\n" else b"\n" + data
+        file.write(data)
+        file.flush()
+        if durable:
+            os.fsync(file.fileno())
+    return status.st_size, status.st_size + len(data)
+
+
+def bean_of(record: Record) -> Bean:
+    kind, reason = text_of(record, "type"), text_of(record, "reason")
+    words = f"{kind} {reason}".lower()
+    if "correction" in words:
+        reason = CORRECTION
+    elif any(word in words for word in ("block", "near_miss", "near-miss", "destructive")):
+        reason = BLOCKED
+    id = text_of(record, "id") if "hygiene" in record else ""
+    tool, file, error, session, project = (
+        text_of(record, name) for name in ("tool", "file", "error", "session", "project")
+    )
+    time, total = seconds(record.get("ts")), count_of(record, "total")
+    return Bean(id, time, reason or kind or "unknown", tool, file, error, session, project, total, record)
+
+
+def total_after(total: int, bean: Bean) -> int:
+    """A record states the running total, which is ahead of the number of lines in a ledger that began as a counter."""
+    return total + 1 if bean.total is None else max(total, bean.total)
+
+
+def text_of(record: Mapping[str, Any], name: str) -> str:
+    value = record.get(name)
+    return value.encode("utf-8", "replace").decode() if isinstance(value, str) else ""
+
+
+def count_of(record: Mapping[str, Any], name: str) -> int | None:
+    value = record.get(name)
+    if isinstance(value, str) and value.strip().isdecimal() and len(value) < 16:
+        return int(value)
+    return int(value) if type(value) in (int, float) and value is not None and 0 <= value < 1e15 else None
+
+
+def seconds(value: object) -> float:
+    """An ISO time (UTC unless it says otherwise), or seconds or milliseconds since the epoch; 0 for anything else."""
+    if isinstance(value, str):
+        text = value.strip().upper()
+        try:
+            time = datetime.fromisoformat(text)
+            value = time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+        except ValueError:
+            value = int(text) if text.isdecimal() and len(text) < 16 else 0
+    if not isinstance(value, int | float) or not 86_400 < value < _LAST_TIME * 1000:
+        return 0.0
+    return value / 1000 if value > _LAST_TIME else float(value)
+
+
+def timestamp(time: float, precision: str = "seconds") -> str:
+    return datetime.fromtimestamp(seconds(time), UTC).isoformat(timespec=precision).replace("+00:00", "Z")
