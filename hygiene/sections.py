@@ -41,9 +41,16 @@ class Outline(NamedTuple):
 def outline(lines: Sequence[str]) -> Outline:
     headings, open_fence = _headings([line.rstrip() for line in lines])
     sections = _nest(headings, len(lines))
-    if len(sections) == 1 and (sections[0].children or sections[0].level == 1):
-        return Outline(sections[0].children, open_fence)
+    if sections and _is_title(sections[0], alone=len(sections) == 1):
+        sections = sections[0].children + sections[1:]
     return Outline(sections, open_fence)
+
+
+def _is_title(first: Section, alone: bool) -> bool:
+    """Among others of its level, a heading with a date or a number is an entry like them."""
+    if alone:
+        return first.level == 1 or bool(first.children)
+    return first.level == 1 and not re.search(r"\d", first.title)
 
 
 def _headings(lines: Sequence[str]) -> tuple[list[Section], int | None]:

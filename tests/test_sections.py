@@ -8,7 +8,8 @@ from hygiene.sections import outline
     ("text", "titles"),
     [
         pytest.param("# Title\n## A\n### A1\n## B ##\n", ["A", "B"], id="a lone title is preamble"),
-        pytest.param("# A\n# C#\n", ["A", "C#"], id="no title"),
+        pytest.param("# Day 1\n# C#\n", ["Day 1", "C#"], id="no title"),
+        pytest.param("# Title\n## A\n# B\n", ["A", "B"], id="a title among its equals"),
         pytest.param("## A\r\n## B\r\n", ["A", "B"], id="CRLF"),
         pytest.param("Title\n=====\n\nA\n---\ntext\n\nB\n---\n", ["A", "B"], id="underlined"),
         pytest.param("## A\none\ntwo\n---\n\n- item\n---\n## B\n", ["A", "B"], id="rules"),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from hygiene import config, notes
+from hygiene import config, notes, places
 from hygiene.model import InputError, NoteRule, Size
 from hygiene.repo import note_files, note_versions
 from hygiene.sections import Section, outline
@@ -43,7 +43,7 @@ class _Text:
         except UnicodeDecodeError:
             raise InputError(f"{name} is not whole {self.encoding.upper()} text. Save it as UTF-8.") from None
         self.lines = notes.split_lines(text)
-        self.newline = "\r\n" if text.partition("\n")[0].endswith("\r") else notes.line_ending(text)
+        self.newline = "\r\n" if self.lines and self.lines[0].endswith("\r\n") else notes.line_ending(text)
 
     def encode(self, text: str) -> bytes:
         return text.encode(self.encoding, self._errors)
@@ -77,6 +77,9 @@ class _Note(_Text):
 def archive(folder: str, path: str, names: Sequence[str] = (), dry_run: bool = False) -> Archived:
     """Move the sections that are named, or else the oldest until the note has room."""
     file = os.path.abspath(os.path.join(folder, path))
+    if not os.path.lexists(file):  # a warning names the note from the root, wherever the agent stands
+        from_root = os.path.normpath(os.path.join(places.project_root(folder), path))
+        file = from_root if os.path.lexists(from_root) else file
     root = project_of(folder, [file])
     name = note_files.name_of(root, file)
     settings = config.load(root).notes

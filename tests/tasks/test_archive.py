@@ -113,6 +113,18 @@ def test_instructions_lose_only_what_is_named(repo):
     assert moved(repo, "## old api", note="CLAUDE.md") == ["Old API"]
 
 
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_the_note_keeps_its_line_endings(repo, newline):
+    note = repo.write("HANDOFF.md", log(1, 2, 3, 4, 5).replace("\n", newline))
+    assert len(moved(repo)) == 3
+    assert not {"\r", "\n"} & set(note.read_bytes().decode().replace(newline, ""))
+
+
+def test_the_name_in_a_warning_works_from_a_subfolder(repo):
+    repo.write("docs/HANDOFF.md", log(1, 2, 3, 4, 5))
+    assert archive(str(repo.path / "docs"), "docs/HANDOFF.md").archive == "docs/HANDOFF-archive.md"
+
+
 def test_a_dry_run_writes_nothing(repo):
     repo.commit(files={"HANDOFF.md": log(1, 2, 3, 4, 5)})
     assert "Would move 3 sections" in hygiene("archive", "HANDOFF.md", "--dry-run").stdout
