@@ -11,7 +11,7 @@ from hygiene.tasks.uninstall import Uninstalled
 
 def installed_text(result: Installed) -> str:
     verb = "Would install" if result.dry_run else "Installed"
-    whom = "every project" if result.scope == "user" else "this project"
+    whom = "every project" if result.scope == "user" else "sessions that start in this project's root"
     head = f"{verb} hooks on {len(result.events)} events for {whom}, to suit Claude Code {result.client}."
     blocks: list[Block] = [Paragraph(head if result.changes else f"The hooks in {result.path} are up to date.")]
     blocks += _changes(result.changes, result.dry_run)

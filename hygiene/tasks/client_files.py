@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, NoReturn
 from hygiene import places
 from hygiene.agents.claude.settings import EVENTS, Json
 from hygiene.model import InputError
+from hygiene.repo import git
 from hygiene.tasks import files
 from hygiene.text import decode, encoding_of
 
@@ -56,6 +57,13 @@ def path_of(scope: Scope, root: str) -> str:
     if scope == "user":
         return os.path.join(places.config_dir(), "settings.json")
     return os.path.join(root, ".claude", "settings.json" if scope == "shared" else "settings.local.json")
+
+
+def is_shared(scope: Scope, root: str) -> bool:
+    """Whether other people get the file. Some teams commit the local one too."""
+    if scope == "local" and places.repository_root(root):
+        return bool(git.run(root, "ls-files", "--", ".claude/settings.local.json"))
+    return scope == "shared"
 
 
 def load(path: str) -> SettingsFile:

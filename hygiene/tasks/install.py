@@ -46,7 +46,7 @@ def install(
     target = client_files.load(client_files.path_of(scope, root))
     others, remarks = _other_files(root, target)
     client = _client(client_version)
-    is_shared = scope == "shared" or (scope == "local" and _is_tracked(root, target.path))
+    is_shared = client_files.is_shared(scope, root)
     wanted = settings.our_hooks("hygiene-hook" if is_shared else _program("hygiene-hook"), client.version)
 
     loaded = {file.path: file for file in (target, *others.values())}
@@ -169,10 +169,6 @@ def _status_line(line: object, kept: str | None) -> Json:
     return {**options, "type": "command", "command": settings.status_line(_program("hygiene"), kept)}
 
 
-def _is_tracked(root: str, path: str) -> bool:
-    return bool(places.repository_root(root) and git.run(root, "ls-files", "--", path))
-
-
 def _keep_out_of_git(root: str, path: str) -> None:
     """The file names a path on this machine, so `git add -A` must not pick it up."""
     if places.repository_root(root) and not note_versions.is_ignored(root, path):
@@ -192,6 +188,10 @@ def _remarks(loaded: Sequence[SettingsFile], client: Client, is_shared: bool) ->
         yield "The team shares this file, so it holds no path: everyone needs `hygiene-hook` on PATH."
     if is_shared and not shutil.which("hygiene-hook"):
         yield f"It is not on yours. Add {sysconfig.get_path('scripts')} to PATH."
+    if others := [
+        name for name in settings.fatal_events(loaded[0].values, client.version) if name not in settings.EVENTS
+    ]:
+        yield f"Claude Code {client} does not know {', '.join(others)}, and so ignores every hook in the file."
     for file in loaded:
         if file.values.get("disableAllHooks"):
             yield f"{file.path} sets `disableAllHooks`, so no hook runs until you remove that."

@@ -11,7 +11,7 @@ Version = tuple[int, ...]
 
 OLDEST: Version = (1, 0, 128)
 USUAL: Version = (2, 0, 77)  # knows every event that we use
-_ASYNC_SINCE: Version = (2, 1, 0)
+_MODERN: Version = (2, 1, 0)  # has async hooks, and skips an event that it does not know
 _TIMEOUT_SECONDS = 30
 _SHELLS = "Bash|PowerShell"
 _MISSING = (
@@ -63,7 +63,7 @@ def our_hooks(program: str, version: Version) -> list[Hook]:
         if version >= event.since:
             otherwise = f"echo '{_MISSING}'" if name == "SessionStart" else "true"
             handler: Json = {"type": "command", "command": f"{program} || {otherwise}", "timeout": _TIMEOUT_SECONDS}
-            if not event.needs_answer and version >= _ASYNC_SINCE:
+            if not event.needs_answer and version >= _MODERN:
                 handler["async"] = True
             made.append(Hook(name, {"matcher": event.matcher} if event.matcher else {}, handler))
     return made
@@ -99,6 +99,14 @@ def adding(settings: Json, wanted: list[Hook]) -> Json:
         if hook not in hooks(result):
             result.setdefault("hooks", {}).setdefault(hook.event, []).append({**hook.group, "hooks": [hook.handler]})
     return result
+
+
+def fatal_events(settings: Json, version: Version) -> list[str]:
+    """The events in a file that make this client ignore all of its hooks, and say nothing."""
+    known = {"Notification", "PreCompact", *(name for name, event in EVENTS.items() if version >= event.since)}
+    if version >= (2, 0):
+        known |= {"PermissionRequest", "SubagentStart"}
+    return [] if version >= _MODERN else [name for name in settings.get("hooks", {}) if name not in known]
 
 
 def is_ours(hook: Hook) -> bool:

@@ -1,0 +1,18 @@
+import os
+
+import typer
+
+from hygiene.cli.common import Format, FormatOption, show
+from hygiene.report import doctor as report
+from hygiene.report.document import as_json
+from hygiene.tasks.doctor import diagnose
+
+app = typer.Typer()
+
+
+@app.command()
+def doctor(output: FormatOption = Format.text) -> None:
+    """Run the installed hooks on sample payloads, and show what they saw and missed. Exits 1 if one is broken."""
+    result = diagnose(os.getcwd())
+    show(as_json(report.data(result)) if output is Format.json else report.text(result))
+    raise typer.Exit(1 if result.problems else 0)

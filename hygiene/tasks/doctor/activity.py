@@ -1,0 +1,115 @@
+"""What the hooks did lately by their own log, and what transcripts and git show that they missed."""
+
+import os
+import statistics
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hygiene import places
+from hygiene.agents import discover
+from hygiene.agents.claude.settings import EVENTS
+from hygiene.agents.transcript import Transcript
+from hygiene.commits.calls import commit_call
+from hygiene.live.entry import last_run_file
+from hygiene.model import Result
+from hygiene.repo import git
+from hygiene.store import journal
+from hygiene.text import excerpt
+
+RECENT_DAYS = 7
+
+
+class EventActivity(NamedTuple):
+    event: str
+    last_ran: float | None
+    logged_runs: int
+    median_ms: int | None  # of the logged runs, without Python's start
+    slowest_ms: int | None
+    faults: int
+
+
+class Fault(NamedTuple):
+    message: str
+    times: int
+    last: float
+
+
+class Unseen(NamedTuple):
+    id: str
+    time: float
+    text: str
+
+
+class Activity(NamedTuple):
+    events: Sequence[EventActivity]
+    faults: Sequence[Fault]
+    sessions: Sequence[Unseen]
+    commit_calls: Sequence[Unseen]
+    commits: Sequence[Unseen]  # in git, by this user: perhaps made by hand
+
+
+def look(root: str, installed: float | None, watches_commits: bool) -> Activity:
+    """Nothing from before the hooks were `installed` counts as unseen."""
+    since = time.time() - RECENT_DAYS * 86_400
+    records = list(journal.records())
+    recent = [record for record in records if record["time"] >= since]
+    activity = Activity([_event(name, recent) for name in EVENTS], _faults(recent), (), (), ())
+    if installed is None:
+        return activity
+    has_rotated = records and os.path.exists(journal.file() + ".1")
+    since = max(since, installed, records[0]["time"] if has_rotated else 0)
+    sessions, calls = _missed_in_transcripts(root, since, records)
+    if not watches_commits:
+        return activity._replace(sessions=sessions)
+    return activity._replace(sessions=sessions, commit_calls=calls, commits=_missed_in_git(root, since, records))
+
+
+def _event(name: str, records: Sequence[dict[str, Any]]) -> EventActivity:
+    own = [record for record in records if record.get("event") == name]
+    times = [record["ms"] for record in own if isinstance(record.get("ms"), int)]
+    marks = [os.path.getmtime(last_run_file(name))] if os.path.exists(last_run_file(name)) else []
+    last = max([*marks, *(record["time"] for record in own)], default=None)
+    median = round(statistics.median(times)) if times else None
+    return EventActivity(name, last, len(own), median, max(times, default=None), sum("faults" in r for r in own))
+
+
+def _faults(records: Sequence[dict[str, Any]]) -> list[Fault]:
+    logged = [(fault["message"], record["time"]) for record in records for fault in record.get("faults", ())]
+    counts = Counter(message for message, _ in logged)
+    return sorted(
+        (Fault(message, counts[message], last) for message, last in dict(logged).items()), key=lambda f: -f.last
+    )
+
+
+def _missed_in_transcripts(
+    root: str, since: float, records: Sequence[dict[str, Any]]
+) -> tuple[list[Unseen], list[Unseen]]:
+    seen = {record.get(key) for record in records for key in ("session", "call")}
+    began: dict[str, Unseen] = {}
+    calls: dict[str, Unseen] = {}
+    for file in discover.find(root):
+        if file.startswith(places.projects_dir()) and os.path.getmtime(file) >= since:
+            for event in Transcript(file).events():
+                if not event.agent:
+                    began.setdefault(event.session, Unseen(event.session, event.time, event.cwd))
+                if isinstance(event, Result) and event.status in ("ok", "error") and commit_call(event.call):
+                    calls[event.id] = Unseen(event.id, event.time, excerpt(event.call.command, 60))
+
+    def missed(found: dict[str, Unseen]) -> list[Unseen]:
+        newest_first = sorted(found.values(), key=lambda item: -item.time)
+        return [item for item in newest_first if item.id not in seen and item.time >= since]
+
+    return missed(began), missed(calls)
+
+
+def _missed_in_git(root: str, since: float, records: Sequence[dict[str, Any]]) -> list[Unseen]:
+    if not places.repository_root(root):
+        return []
+    seen = {commit for record in records for commit in record.get("commits", ())}
+    me = git.line(root, "config", "user.email", ok=(0, 1))
+    filters = ("--branches", "--no-merges", f"--max-age={int(since)}", "--fixed-strings", f"--author={me}")
+    rows = git.run(root, "log", *filters, "--format=%H %ct %s").decode(errors="replace").split("\n")[:-1]
+    commits = (row.split(" ", 2) for row in rows)
+    return [Unseen(commit[:10], int(at), excerpt(subject, 60)) for commit, at, subject in commits if commit not in seen]
