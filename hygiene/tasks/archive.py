@@ -102,6 +102,8 @@ def archive(folder: str, path: str, names: Sequence[str] = (), dry_run: bool = F
     if not moved:
         return result
     remarks = []
+    if any(entry.basis == "position" for entry in moved):
+        remarks.append("Neither dates nor git show which sections are old. Pin any that must stay: <!-- pinned -->.")
     if note_versions.is_ignored(root, file) and not note_versions.is_ignored(root, target):
         remarks.append(f"Git ignores {name} but not {target_name}. Add that to .gitignore to keep it private.")
     if settings.rule(target_name):
@@ -136,11 +138,10 @@ def _oldest(note: _Note, limits: Size, pinned: Sequence[Section], times: dict[in
     def fits(entries: Sequence[Entry], within: Size) -> bool:
         return not notes.exceeded(notes.measure(note.without(entries), tokens=bool(within.tokens)), within)
 
-    # The newest section is what the next session needs. Beside a dated log, an undated section is more likely
-    # standing advice, so it goes only when the log is not enough.
-    order = dated[:-1]
-    if len(dated) < 2 or not fits(order, limits):
-        order += undated[:-1]
+    # Beside a dated log, an undated section is more likely standing advice, so it goes only if the log is not enough.
+    order = dated
+    if not dated or not fits(order, limits):
+        order += undated
     # An archive that ended in an open fence would swallow what is added next.
     if note.outline.open_fence is not None:
         order = [entry for entry in order if entry.section.end <= note.outline.open_fence]

@@ -14,6 +14,10 @@ from hygiene.sections import Outline, Section
 
 Basis = Literal["heading", "blame", "position", "name"]
 _PINNED_TITLE = re.compile(r"📌|^\W*pinned\W*(?:$|[:–—-]|notes?\b)|[(\[]pinned[)\]]", re.IGNORECASE)
+_ABOUT_NOW = re.compile(
+    r"\W*(?:current|status|state\b|next|to-?do|open\b|in progress|blocke|start here|read\b.*first|resume|当前|現在|下一步)",
+    re.IGNORECASE,
+)
 PIN_COMMENT = re.compile(r"<!--\s*(?:hygiene:\s*)?pin(?:ned)?\s*-->", re.IGNORECASE)
 
 
@@ -51,7 +55,10 @@ def named(outline: Outline, names: Sequence[str], pinned: Sequence[Section]) -> 
 def oldest_first(
     outline: Outline, lines: Sequence[str], pinned: Sequence[Section], times: Mapping[int, int]
 ) -> tuple[list[Entry], list[Entry]]:
-    """The sections that have a date in their heading, and the rest. `times` is when each line was written."""
+    """The sections that have a date in their heading, and the rest, each without its newest.
+
+    `times` is when each line was written.
+    """
     everything = list(outline.walk())
     found = zip(everything, dates_in([section.title for section in everything]), strict=True)
     dates = {section.start: date for section, date in found if date}
@@ -83,7 +90,9 @@ def oldest_first(
     undated = [Entry(section, "blame", last_written(section)) for section in movable if section.start not in dates]
     if len({entry.date for entry in undated}) == 1:
         undated = [Entry(entry.section, "position") for entry in undated]
-    return _sorted(dated), _sorted(undated)
+    # "Next steps" is what a session reads first, however long ago it was last edited.
+    rest = sorted(_sorted(undated)[:-1], key=lambda entry: bool(_ABOUT_NOW.match(entry.section.title)))
+    return _sorted(dated)[:-1], rest
 
 
 def _sorted(entries: Sequence[Entry]) -> list[Entry]:

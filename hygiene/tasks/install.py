@@ -68,13 +68,13 @@ def install(
     else:
         originals = {}
 
-    below = [others[other].values for other in SCOPES[: SCOPES.index(scope)] if other in others]
-    line: object = next((v["statusLine"] for v in (target.values, *below[::-1]) if v.get("statusLine")), {})
-    kept = settings.kept_by_status_line(settings.command_of(line))
-    # A status line is one person's choice, so it is not offered for a shared file.
-    is_new_line = not is_shared and kept is None and accepted(_status_line_offer(line))
-    if is_new_line or (not is_shared and kept is not None and "statusLine" in target.values):
-        values[target.path]["statusLine"] = _status_line(line, kept)
+    is_new_line = False
+    if not is_shared:  # a status line is one person's choice
+        line = _shown_status_line(scope, target, others)
+        kept = settings.kept_by_status_line(settings.command_of(line))
+        is_new_line = kept is None and accepted(_status_line_offer(line))
+        if is_new_line or (kept is not None and "statusLine" in target.values):
+            values[target.path]["statusLine"] = _status_line(line, kept)
 
     changed = [file for path, file in loaded.items() if values[path] != file.values]
     changes = [Change(file.path, file.raw, file.rendered(values[file.path])) for file in changed]
@@ -154,6 +154,12 @@ def _coffee_offer(originals: dict[str, list[Hook]]) -> Offer:
         f"The original Coffee Debt hooks (coffee-*.sh) are in {where}, and beside ours they count each mistake twice. "
         "They can be replaced: your total carries on, and uninstall puts them back.",
     )
+
+
+def _shown_status_line(scope: Scope, target: SettingsFile, others: dict[Scope, SettingsFile]) -> object:
+    """The file's own, or else the one that a line in this file would hide."""
+    below = [others[other] for other in reversed(SCOPES[: SCOPES.index(scope)]) if other in others]
+    return next(filter(None, (file.values.get("statusLine") for file in (target, *below))), None)
 
 
 def _status_line_offer(line: object) -> Offer:

@@ -62,6 +62,11 @@ def test_without_dates_blame_decides(repo):
     assert moved(repo) == ["A", "E", "B"]
 
 
+def test_a_section_about_the_present_goes_last(repo):
+    repo.write("HANDOFF.md", "".join(map(section, ["Next steps", "Parser", "Cache", "Login", "Search"])))
+    assert moved(repo) == ["Parser", "Cache", "Login"]
+
+
 def test_with_no_history_the_numbers_in_headings_show_which_end_is_old(repo):
     repo.write("HANDOFF.md", "".join(section(f"Session {number}") for number in (5, 4, 3, 2, 1)))
     assert moved(repo) == ["Session 1", "Session 2", "Session 3"]

@@ -58,8 +58,8 @@ def ours(file):
     return {hook.event: hook.command for hook in settings.hooks(read(file)) if settings.is_ours(hook)}
 
 
-def sh(command):
-    return subprocess.run(["sh", "-c", command], input="", capture_output=True, text=True)
+def sh(command, stdin=""):
+    return subprocess.run(["sh", "-c", command], input=stdin, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize(
@@ -197,6 +197,7 @@ def test_an_existing_status_line_is_kept_and_comes_back(user_file):
         run("install", "--user", "--statusline")
     line = read(user_file)["statusLine"]
     assert (settings.kept_by_status_line(line["command"]), line["padding"]) == (STATUS["command"], 2)
+    assert sh(line["command"], "{}").stdout.startswith("it's mine")
     shutil.rmtree(user_file.parent / "hygiene")
     run("uninstall", "--user")
     assert read(user_file) == {"statusLine": STATUS}

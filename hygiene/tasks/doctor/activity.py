@@ -109,7 +109,7 @@ def _missed_in_git(root: str, since: float, records: Sequence[dict[str, Any]]) -
         return []
     seen = {commit for record in records for commit in record.get("commits", ())}
     me = git.line(root, "config", "user.email", ok=(0, 1))
-    filters = ("--branches", "--no-merges", f"--max-age={int(since)}", "--fixed-strings", f"--author={me}")
+    filters = ("--branches", "--no-merges", f"--max-age={int(since) + 1}", "--fixed-strings", f"--author={me}")
     rows = git.run(root, "log", *filters, "--format=%H %ct %s").decode(errors="replace").split("\n")[:-1]
     commits = (row.split(" ", 2) for row in rows)
     return [Unseen(commit[:10], int(at), excerpt(subject, 60)) for commit, at, subject in commits if commit not in seen]
