@@ -15,7 +15,8 @@ from hygiene.sections import Outline, Section
 Basis = Literal["heading", "blame", "position", "name"]
 _PINNED_TITLE = re.compile(r"📌|^\W*pinned\W*(?:$|[:–—-]|notes?\b)|[(\[]pinned[)\]]", re.IGNORECASE)
 _ABOUT_NOW = re.compile(
-    r"\W*(?:current|status|state\b|next|to-?do|open\b|in progress|blocke|start here|read\b.*first|resume|当前|現在|下一步)",
+    r"\W*(?:current|status|state\b|next|to-?do|open\b|in progress|blocke"
+    r"|start here|read\b.*first|resume|当前|現在|下一步)",
     re.IGNORECASE,
 )
 PIN_COMMENT = re.compile(r"<!--\s*(?:hygiene:\s*)?pin(?:ned)?\s*-->", re.IGNORECASE)
