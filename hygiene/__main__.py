@@ -4,7 +4,7 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:] == ["statusline"]:
+    if sys.argv[1:2] == ["statusline"]:
         # It runs constantly, so it cannot wait for Typer to load.
         from hygiene.live.statusline import main as run
     else:

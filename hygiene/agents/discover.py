@@ -47,6 +47,8 @@ def expand(given: Iterable[str]) -> list[str]:
             cause = "matches no file" if glob.has_magic(name) else "does not exist"
             raise InputError(f"{name} {cause}. Name a transcript, a folder of them, or a glob.")
         for match in matches:
+            if os.path.exists(match) and not (os.path.isfile(match) or os.path.isdir(match)):
+                raise InputError(f"{match} is a pipe or a device, which can be read only once. Pipe it to `-` instead.")
             for file in _below(match) if os.path.isdir(match) else [match, *subagent_files(match)]:
                 files.setdefault(os.path.realpath(file), file)
     return sorted(files.values())

@@ -1,11 +1,10 @@
 """JSON lines from a file in whatever state: compressed, re-encoded, damaged or still being written."""
 
-import codecs
 import gzip
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import IO, Any, TypeVar, cast
 
@@ -22,36 +21,37 @@ UNREADABLE = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 Shape = TypeVar("Shape")
 
 
-def open_lines(path: str) -> IO[bytes]:
-    """The file as UTF-8 with LF line ends, whatever its name says."""
-    stream: IO[bytes] = open(path, "rb", buffering=_BUFFER)  # noqa: SIM115 - the caller closes it
-    head = cast(io.BufferedReader, stream).peek(4096)[:4096]
-    if head.startswith(b"\x1f\x8b"):
-        stream.close()
-        stream = io.BufferedReader(cast(io.RawIOBase, gzip.open(path)), _BUFFER)  # noqa: SIM115
-        head = cast(io.BufferedReader, stream).peek(4096)[:4096]
+def open_lines(path: str, start: int = 0) -> IO[bytes]:
+    """The file as UTF-8 with LF line ends, whatever its name says, from an offset in that form."""
+    stream: Any = open(path, "rb", buffering=_BUFFER)  # noqa: SIM115 - the caller closes it
+    if stream.peek(2).startswith(b"\x1f\x8b"):
+        # `read1` gives all that a cut archive holds before it fails; `read` would drop the last of it.
+        stream = io.BufferedReader(_Converted(stream, gzip.GzipFile(fileobj=stream).read1), _BUFFER)
+    head = stream.peek(4096)[:4096]
     encoding, mark = encoding_of(head)
-    if encoding == "utf-8" and (b"\n" in head or b"}\r{" not in head):
-        return stream
-    stream.read(len(mark))
-    return io.BufferedReader(_Recoded(stream, encoding), _BUFFER)
+    if encoding != "utf-8" or (b"\n" not in head and b"}\r{" in head):
+        stream.read(len(mark))
+        text = io.TextIOWrapper(stream, encoding, "replace")
+        stream = io.BufferedReader(_Converted(text, lambda size: text.read(size // 4 or 1).encode()), _BUFFER)
+    if stream.seekable():
+        stream.seek(start)
+    else:
+        while start and (skipped := len(stream.read(min(start, _BUFFER)))):
+            start -= skipped
+    return cast(IO[bytes], stream)
 
 
-class _Recoded(io.RawIOBase):
-    def __init__(self, source: IO[bytes], encoding: str) -> None:
-        self._source = source
-        self._decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+class _Converted(io.RawIOBase):
+    def __init__(self, source: IO[Any], read: Callable[[int], bytes]) -> None:
+        self._source, self._read = source, read
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while True:
-            chunk = self._source.read(max(len(buffer) // 4, 1))
-            data = self._decoder.decode(chunk, final=not chunk).encode("utf-8", "replace")
-            if data or not chunk:
-                buffer[: len(data)] = data
-                return len(data)
+        data = self._read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
 
     def close(self) -> None:
         self._source.close()

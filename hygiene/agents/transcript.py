@@ -12,7 +12,7 @@ from hygiene.agents.codex import CodexReader
 from hygiene.model import Call, Event, Prompt
 
 _LINES_TO_RECOGNISE = 1_000
-_OTHER_CLIENTS = {"projectHash": "Gemini CLI", "hook_event_name": "", "role": "another client", "payload": ""}
+_OTHER_CLIENTS = {"projectHash": "Gemini CLI", "role": "another client"}  # by a key that marks their records
 
 
 class Reader(Protocol):
@@ -66,18 +66,12 @@ class Transcript:
         try:
             if reader := self._recognise():
                 self.client = reader.client
-                with self._open() as stream:
+                with lines.open_lines(self.path, self._start) as stream:
                     yield from self._read(stream, reader)
         except OSError as error:
             self.problem = f"it cannot be read ({error.strerror or error})"
         except (EOFError, zlib.error):
             self.problem = "its compressed data is damaged"
-
-    def _open(self) -> IO[bytes]:
-        stream = lines.open_lines(self.path)
-        if self._start:
-            stream.seek(self._start)
-        return stream
 
     def _recognise(self) -> Reader | None:
         self.problem = "it is empty"

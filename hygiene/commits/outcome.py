@@ -53,9 +53,13 @@ def decide(result: Result | None, call: CommitCall, candidates: Sequence[Commit]
     matches = matching.match(
         result, call, candidates, told.state == "made" or (told.state != "failed" and not silenced)
     )
-    if told.state == "failed":
+    if told.state == "failed" and len(call.invocations) == 1 and matches and matches[0].by != "hash":
         # Another agent, or this one's next try, can use the same subject in the same second.
-        matches = [m for m in matches if m.by == "hash"] if len(call.invocations) == 1 else matches
+        said = _failure_text(result, call)
+        if _failed_by_shape(result, call) or matching.closeness(matches[0].commit, result):
+            return told
+        if not re.match(_STATUS_TEXT, said):  # any script that runs `git status` prints that
+            return Outcome("unknown", f'git has a commit of that time and subject, but the output says "{said}"')
     if not matches:
         return told
     found = ", ".join(f"{match.commit.hash[:7]} {_HOW[match.by]}" for match in matches)
@@ -70,12 +74,16 @@ def _from_the_call(result: Result, call: CommitCall) -> Outcome:
     excused = call.excusable if result.excused is None else result.excused
     if result.status == "ok" and not excused and any(i.proved_by_success for i in call.invocations):
         return Outcome("made", "the call succeeded, which it could not have done without the commit")
-    exited = result.status == "error" and result.exit_code not in _KILLED and "timed out" not in result.output[:100]
-    if exited and all(invocation.proved_by_failure for invocation in call.invocations):
+    if _failed_by_shape(result, call):
         return Outcome("failed", "the call failed, and nothing came after the commit")
     if len(call.invocations) == 1 and (said := _failure_text(result, call)):
         return Outcome("failed", f'the output says "{said}"')
     return Outcome("unknown", _why_unknown(result, bool(excused)))
+
+
+def _failed_by_shape(result: Result, call: CommitCall) -> bool:
+    exited = result.status == "error" and result.exit_code not in _KILLED and "timed out" not in result.output[:100]
+    return exited and all(invocation.proved_by_failure for invocation in call.invocations)
 
 
 def _failure_text(result: Result, call: CommitCall) -> str:

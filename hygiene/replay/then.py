@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hygiene.model import Note, Result, SessionStart, Size, Unknown
@@ -61,6 +61,8 @@ class Then:
         if one is None or one.project is None or one.outcome.state == "failed":
             return ()
         notes = [note for _, note in self.during(one, one.project)]
+        if one.outcome.matches:
+            notes += self._not_yet_added(one.project, result)
         if one.outcome.state == "made" and one.surely_there:
             return notes
         doubt = Unknown("it is not known whether the call made a commit in this repository")
@@ -104,6 +106,15 @@ class Then:
         names = self.sightings[project].keys() - (project.history.rules.keys() if project.history else ())
         seen = ((name, self._last_seen(project, name, time)) for name in sorted(names))
         return {name: _as_seen(sighting, session) for name, sighting in seen if sighting}
+
+    def _not_yet_added(self, project: Project, result: Result) -> Iterator[Note]:
+        """Git tracks them today, but until their first commit they stood beside the tree like any untracked note."""
+        assert project.history
+        for name in sorted(self.sightings[project].keys() & project.history.rules.keys()):
+            first = next((change.commit.hash for change in project.history.changes[name]), None)
+            seen = self._last_seen(project, name, result.time)
+            if first and seen and project.history.time_of(first) > result.time:
+                yield _as_seen(seen, result.session)
 
     def _last_seen(self, project: Project, name: str, time: float) -> Sighting | None:
         sightings = self.sightings[project].get(name, [])

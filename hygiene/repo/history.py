@@ -68,7 +68,7 @@ class History:
             if commit.hash in published:
                 self.changes[name].append(Change(commit, self._sizes[version.blob] if version else None, replaces))
         self._exact_times: dict[str, float] = {}
-        self._chains: dict[str, tuple[list[float], list[str]]] = {}
+        self._lines: dict[str, tuple[list[float], list[str]]] = {}
 
     def _follow(self, wanted: dict[bytes, str]) -> list[tuple[str, Commit, Version | None, tuple[str, ...]]]:
         """Work out each commit's notes from its first parent's. Commits that change none share their parent's."""
@@ -137,24 +137,31 @@ class History:
         """Git keeps whole seconds; the call that made a commit tells more exactly when it came to be."""
         if abs(self.commits[commit].committer_time - time) < 60:
             self._exact_times[commit] = time
-            self._chains.clear()
+            self._lines.clear()
 
     def time_of(self, commit: str) -> float:
         return self._exact_times.get(commit, self.commits[commit].committer_time)
 
     def at(self, time: float, branch: str = "") -> Moment:
-        tip = self.log.branches.get(branch, self.log.head)
-        if tip not in self._chains:
-            self._chains[tip] = self._chain(tip)
-        times, chain = self._chains[tip]
+        if branch not in self._lines:
+            self._lines[branch] = self._line(branch)
+        times, chain = self._lines[branch]
         index = bisect_right(times, time)
         known = branch in self.log.branches or not branch
         return Moment(chain[index - 1] if index else None, chain[index] if index < len(chain) else None, known)
 
-    def _chain(self, tip: str) -> tuple[list[float], list[str]]:
-        """A branch's first parents, oldest first. None counts as later than its child, whatever the clocks said."""
-        chain = []
+    def _line(self, branch: str) -> tuple[list[float], list[str]]:
+        """Where a branch has been, oldest first: its first parents, and what an amend or a rebase has replaced."""
+        chain, tip = [], self.log.branches.get(branch, self.log.head)
         while tip in self.commits:
             chain.append(tip)
             tip = next(iter(self.commits[tip].parents), "")
-        return list(accumulate(map(self.time_of, chain), min))[::-1], chain[::-1]
+        # No commit counts as later than its child, whatever the clocks said.
+        stops = list(zip(accumulate(map(self.time_of, chain), min), chain, strict=True))[::-1]
+        kept, astray = set(chain), False
+        for time, commit in self.log.positions(branch):
+            if commit in self.commits and (astray or commit not in kept):
+                stops.append((self.time_of(commit) if time == self.commits[commit].committer_time else time, commit))
+            astray = commit not in kept
+        stops.sort(key=lambda stop: stop[0])
+        return [time for time, _ in stops], [commit for _, commit in stops]

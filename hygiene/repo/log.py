@@ -1,6 +1,7 @@
 """Every commit on a branch or in a reflog, with the files that it changed, from one `git log`."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,13 @@ class Log(NamedTuple):
     branches: dict[str, str]
     head: str
     shallow: frozenset[str]  # the commits whose parents a shallow clone lacks
+    reflog: bytes
+
+    def positions(self, branch: str) -> list[tuple[int, str]]:
+        """When a branch moved, and to which commit, oldest first."""
+        ref = re.escape(os.fsencode(branch))
+        moves = re.findall(rb"(?m)^(\w+) (?:refs/heads/)?" + ref + rb"@\{(\d+)\}$", self.reflog)
+        return [(int(time), commit.decode()) for commit, time in reversed(moves)]
 
 
 class Edit(NamedTuple):
@@ -28,9 +36,10 @@ class Edit(NamedTuple):
 
 
 def read(root: str) -> Log:
-    with git.start(root, "rev-list", "--walk-reflogs", *_REFS) as reflog:
+    with git.start(root, "log", "--walk-reflogs", "--date=unix", "--format=%H %gD", *_REFS) as walking:
         tips = git.run(root, "rev-list", "--no-walk", *_REFS).split()
-        starts = b"\n".join(dict.fromkeys([*tips, *git.finish(reflog, ok=(0, 128, 129)).split()]))
+        reflog = git.finish(walking, ok=(0, 128, 129))
+    starts = b"\n".join(dict.fromkeys([*tips, *reflog.split()[0::2]]))
     walk = ("--stdin", "--ignore-missing", "--date-order", "--root", "--no-renames", "--diff-merges=first-parent")
     shown = f"--format=%x01{objects.COMMIT_FORMAT}"
     output = git.run(root, "log", *walk, *_DIFFS, shown, stdin=starts + b"\n") if starts else b""
@@ -40,7 +49,7 @@ def read(root: str) -> Log:
         commits.append(commit := objects.parse_commit(header))
         diffs[commit.hash] = diff.lstrip(b"\n")
     head = git.line(root, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1))
-    return Log(commits, diffs, [tip.decode() for tip in tips], _branches(root, diffs), head, _shallow(root))
+    return Log(commits, diffs, [tip.decode() for tip in tips], _branches(root, diffs), head, _shallow(root), reflog)
 
 
 def _branches(root: str, known: Iterable[str]) -> dict[str, str]:

@@ -148,7 +148,7 @@ def sparkline(sizes: list[tuple[float, Size]], limits: Size) -> str:
 
 def _detectors(note: NoteRecord) -> Iterator[Block]:
     tally = note.tally
-    rows = [
+    rows: list[tuple[str | int, ...]] = [
         (
             name,
             len(tally.due),

@@ -1,0 +1,119 @@
+import pytest
+
+from hygiene.agents.transcript import Transcript
+from hygiene.model import Call, Prompt, Result, Size
+from hygiene.tasks.demo.recording import Recording
+from tests.helpers import lines
+
+REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+
+
+@pytest.fixture
+def session():
+    return Recording("s", "C:\\app", 1_000)
+
+
+@pytest.fixture
+def read(session, tmp_path):
+    def events(kind):
+        (tmp_path / "s.jsonl").write_text(session.text(), "utf-8")
+        found = Transcript(str(tmp_path / "s.jsonl"), is_note=lambda path: path.endswith(".md")).events()
+        return [event for event in found if isinstance(event, kind)]
+
+    return events
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        ("<task-notification>done</task-notification>", {}),
+        ("<command-name>/clear</command-name><command-args></command-args>", {}),
+        ("<bash-stdout>wrong</bash-stdout>", {}),
+        ("[Request interrupted by user]", {}),
+        ("Stop hook feedback: no", {}),
+        ("<ide_selection>that's wrong</ide_selection>", {}),
+        ("A skill's body", {"isMeta": True}),
+        ("Warmup", {"isSidechain": True}),
+        ("A summary", {"isCompactSummary": True}),
+        ("A script's", {"promptSource": "system"}),
+        ("A task's", {"origin": {"kind": "task-notification"}}),
+    ],
+)
+def test_machine_lines_are_no_prompts(session, read, text, fields):
+    session.prompt(text, **fields)
+    assert read(Prompt) == []
+
+
+def test_finds_what_the_person_typed_wherever_it_stands(session, read):
+    session.prompt("<ide_opened_file>a.py</ide_opened_file> Fix it")
+    session.prompt("<command-message>go</command-message><command-args>the parser</command-args>")
+    session.add("attachment", attachment={"type": "queued_command", "commandMode": "prompt", "prompt": "And this"})
+    session.result(session.call("Edit", file_path="a.py"), REFUSAL + "Not that file", error=True)
+    session.prompt([{"type": "text", "text": "[Request interrupted by user]"}])
+    session.prompt("Stop")
+    assert [(prompt.text, prompt.after) for prompt in read(Prompt)] == [
+        ("Fix it", ""),
+        ("the parser", ""),
+        ("And this", ""),
+        ("Not that file", "refusal"),
+        ("Stop", "interrupt"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("version", "text", "status", "code"),
+    [
+        ("2.1.358", "Exit code 127\nnot found", "error", 127),
+        ("2.1.358", "Exit code 137\n[Request interrupted by user for tool use]", "interrupted", 137),
+        ("2.1.358", "PreToolUse:Bash hook error: no", "denied", None),
+        ("2.1.358", "Permission to use Bash with command rm has been denied.", "denied", None),
+        ("2.1.60", "<tool_use_error>Sibling tool call errored</tool_use_error>", "cancelled", None),
+        ("2.1.39", "Only the hook's own words", "denied", None),
+        ("2.1.39", "Command timed out after 1s", "error", None),
+        ("1.0.128", "Only the command's own words", "error", None),
+    ],
+)
+def test_tells_failures_apart(session, read, version, text, status, code):
+    session.version = version
+    session.result(session.call("Bash", command="x"), text, error=True)
+    assert [(result.status, result.exit_code) for result in read(Result)] == [(status, code)]
+
+
+def test_an_echoed_exit_code_is_only_text(session, read):
+    session.bash("echo 'Exit code 1'", "Exit code 1")
+    assert [(result.status, result.exit_code) for result in read(Result)] == [("ok", None)]
+
+
+def test_reads_calls_nested_in_progress_lines_once(session, read):
+    inner = Recording("s", "", 1_000)
+    inner.bash("ls")
+    for record in inner.records * 2:
+        session.add("progress", data={"type": "agent_progress", "agentId": "a1", "message": record})
+    assert [(call.agent, call.cwd) for call in read(Call)] == [("a1", "C:/app")]
+    assert len(read(Result)) == 1
+
+
+def test_a_result_may_come_before_its_call(session, read):
+    session.bash("ls", "a.py")
+    session.records.reverse()
+    assert [result.output for result in read(Result)] == ["a.py"]
+
+
+def test_shows_sizes_and_cut_reads(session, read):
+    session.result(session.call("Write", file_path="a.md", content=lines(3)), "File created")
+    edit = session.call("Edit", file_path="a.md", old_string="line 1\n", new_string="")
+    session.result(edit, "Updated", {"originalFile": lines(3)})
+    page = {"totalLines": 901, "numLines": 500, "truncatedByTokenCap": True}
+    session.result(session.call("Read", file_path="a.md"), "…", {"file": page})
+    refusal = "File content (256.0KB) exceeds maximum allowed size (256KB)."
+    session.result(session.call("Read", file_path="a.md"), refusal, error=True)
+    in_subagent = session.result(session.call("Read", file_path="a.md"), "1\tfirst")
+    banner = "[Truncated: showing lines 1-833 of 1501 total (38258 tokens)]"
+    session.add("attachment", attachment={"type": "read_truncation_notice", "banner": banner, "toolUseID": in_subagent})
+    assert [(result.size, result.cut) for result in read(Result)] == [
+        (Size(3, 21, 21), False),
+        (Size(2, 14, 14), False),
+        (Size(lines=900), True),
+        (Size(bytes=262_144), True),
+        (Size(lines=1500, tokens=38_258), True),
+    ]
