@@ -1,4 +1,3 @@
-from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
@@ -31,8 +30,8 @@ def coffee(
         typer.Option("--source", metavar="DB", help="Coffee Debt's hermes.db, state.db or knowledge.db, for --deep."),
     ] = None,
     here: Annotated[bool, typer.Option("--here", help="Only this project.")] = False,
-    since: Annotated[datetime | None, typer.Option()] = None,
-    until: Annotated[datetime | None, typer.Option()] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="A UTC date, an ISO time, or an age: 30d.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="As --since. A date includes its day.")] = None,
     output: Annotated[CoffeeFormat, typer.Option("--format", help="How to print the result.")] = CoffeeFormat.text,
 ) -> None:
     """Show the agent's coffee debt, and where its mistakes come from."""
@@ -40,7 +39,7 @@ def coffee(
         if deep or sources or here or since or until or output is not CoffeeFormat.text:
             context.fail("Those options are the report's. See `hygiene coffee import --help`.")
         return
-    analysis = task.analyse(here, None, None, deep, sources or ())
+    analysis = task.analyse(here, since, until, deep, sources or ())
     match output:
         case CoffeeFormat.text:
             show(as_text(report.blocks(analysis)))

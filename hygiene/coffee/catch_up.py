@@ -2,17 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from hygiene.agents.transcript import Transcript
-from hygiene.coffee import beans
+from hygiene.coffee import beans, history
 from hygiene.coffee.beans import Place, Sighting
+from hygiene.coffee.history import History
 from hygiene.coffee.record import record
 from hygiene.config import Settings
 from hygiene.model import Prompt, Result
 from hygiene.store import ledger
+from hygiene.store.ledger_log import VERSION, Record
 
 _BATCH = 2_000  # files are read outside the lock, and no hook waits for more than this many events
 
@@ -48,6 +50,23 @@ def catch_up(starts: Mapping[str, int], settings_for: Callable[[str | None], Set
     if batch or any(not transcript.problem for transcript in finished):
         progress.added.update(ledger.update(save))
     return progress
+
+
+def in_memory(files: Iterable[str], settings: Settings) -> History:
+    """What importing these files into an empty ledger would chart. Nothing is written."""
+    place_of = cache(lambda folder, fallback: beans.place_of(folder, fallback, lambda root: settings))
+    found: dict[str, Record] = {}
+
+    def activity() -> Iterator[Record]:
+        for path in files:
+            for seen in _sightings(Transcript(path), place_of, ""):
+                id = f"prompt {seen.id}" if seen.digest else seen.id
+                if seen.bean:
+                    found.setdefault(id, {**seen.bean, "id": id, "hygiene": VERSION})
+                if seen.activity:
+                    yield {**seen.activity, "id": id, "session_kb": seen.kb}
+
+    return history.build(activity(), found.values())
 
 
 def _sightings(transcript: Transcript, place_of: Callable[[str, str], Place], project: str) -> Iterator[Sighting]:

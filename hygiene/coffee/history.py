@@ -50,13 +50,19 @@ class History(NamedTuple):
 
 def load() -> History:
     log = Log(ledger_files.log_file())
-    history = build(log.records(), Log(ledger_files.activity_file()).records())
+    history = build(Log(ledger_files.activity_file()).records(), log.records())
     return history._replace(total=max(history.total, ledger_files.read_counter() or 0), damaged=log.damaged)
 
 
-def build(bean_records: Iterable[Record], activity: Iterable[Record]) -> History:
-    beans: list[Bean] = []
+def build(activity: Iterable[Record], bean_records: Iterable[Record]) -> History:
+    steps: dict[str, Step] = {}
     reasons: dict[str, str] = {}
+    for record in activity:
+        if record.get("type") == "older":
+            reasons[text_of(record, "id")] = text_of(record, "reason")
+        elif record.get("type") in ("prompt", "call") and (step := _step(record)).time:
+            steps[step.id] = step  # a prompt's later line is the transcript's, which has the client's own time
+    beans: list[Bean] = []
     total = 0
     for bean in map(ledger_log.bean_of, bean_records):
         total = ledger_log.total_after(total, bean)
@@ -64,12 +70,6 @@ def build(bean_records: Iterable[Record], activity: Iterable[Record]) -> History
             beans.append(bean)
             reasons[bean.id] = bean.reason
     reasons.pop("", None)
-    steps: dict[str, Step] = {}
-    for record in activity:
-        if record.get("type") == "older":
-            reasons[text_of(record, "id")] = text_of(record, "reason")
-        elif record.get("type") in ("prompt", "call") and (step := _step(record)).time:
-            steps[step.id] = step  # a prompt's later line is the transcript's, which has the client's own time
     return History(beans, _completed(steps.values(), reasons), total, total, [])
 
 

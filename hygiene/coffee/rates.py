@@ -14,7 +14,8 @@ from hygiene.store.ledger_log import BLOCKED, CORRECTION
 TIMES_OF_DAY = ("night (00-06)", "morning (06-12)", "afternoon (12-18)", "evening (18-24)")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _KINDS = {"edit_fail": "edit", "write_fail": "write", "bash_fail": "shell", BLOCKED: "shell", CORRECTION: "prompt"}
-_FALSE_ALARMS = 0.05  # for the whole report, shared among its comparisons
+_FALSE_ALARMS = 0.03  # shared among all the comparisons of groups
+_FALSE_TRENDS = 0.01  # for each of the two trends, which makes 0.05 for the whole report
 _FEWEST_SESSIONS = 3
 _TREND_WEEKS = 4
 
@@ -93,7 +94,11 @@ def rates(steps: Sequence[Step]) -> Rates:
     strongest: dict[tuple[str, str], Pattern] = {}
     for pattern in sorted(tested, key=lambda pattern: pattern.chance):
         worse = (pattern.rate.value or 0) > (pattern.rest.value or 0)
-        if pattern.chance < _FALSE_ALARMS / len(tested) and (worse or pattern.dimension == "week"):
+        if pattern.dimension == "week":
+            is_real = pattern.chance < _FALSE_TRENDS
+        else:
+            is_real = worse and pattern.chance < _FALSE_ALARMS / len(tested)
+        if is_real:
             strongest.setdefault((pattern.dimension, pattern.measure), pattern)
     work = [step for step, _ in timed]
     done, earned = Counter(step.kind for step in work), Counter((step.reason, step.kind) for step in work)
@@ -116,12 +121,14 @@ def _row(name: str, steps: list[Step]) -> Row:
     return Row(name, stats.share(sum(calls), len(calls)), stats.frequency(beans, len(steps) - len(calls)))
 
 
+def _is_trial(step: Step, measure: str) -> bool:
+    """A first prompt has nothing to correct, so counting it would make every later position stand out."""
+    return step.kind != "prompt" if measure == "calls" else step.kind == "prompt" and step.position > 1
+
+
 def _comparisons(dimension: Dimension, measure: str, groups: dict[str, list[Step]]) -> Iterator[Pattern]:
     names = list(groups)
-    samples = [
-        Sample((step.session, bool(step.reason)) for step in steps if (step.kind == "prompt") == (measure == "prompts"))
-        for steps in groups.values()
-    ]
+    samples = [Sample((s.session, bool(s.reason)) for s in steps if _is_trial(s, measure)) for steps in groups.values()]
     if dimension.name == "week":
         cuts = [len(names) - min(_TREND_WEEKS, len(names) // 2)] if len(names) > 1 else []
     else:

@@ -5,6 +5,7 @@ from html import escape
 
 from hygiene import __version__
 from hygiene.report.document import Block, Bullets, Heading, Paragraph, Table, Verbatim, numeric_columns, one_line
+from hygiene.store.redact import without_home
 from hygiene.text import plain
 
 _STYLE = """
@@ -23,18 +24,20 @@ section { min-width: 0; padding: 16px 18px; background: var(--card); border: 1px
 @media (max-width: 820px) { main { grid-template-columns: 1fr; } }
 .note, footer, th { color: var(--soft); font-size: 13px; } .scroll { overflow-x: auto; margin: 10px 0; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; } th { font-weight: 600; }
-.data { width: 100%; } .data th, .data td { padding: 4px 16px 4px 0; border-bottom: 1px solid var(--rule);
-  text-align: left; white-space: nowrap; } .data .number { text-align: right; }
-pre { overflow-x: auto; } code { font-size: 13px; } summary { cursor: pointer; font-weight: 600; }
+.data { min-width: min(100%, 460px); }
+.data th, .data td { padding: 4px 16px 4px 0; border-bottom: 1px solid var(--rule);
+  text-align: left; white-space: pre; } .data .number { text-align: right; }
+pre { overflow-x: auto; } code { font-size: .9em; } summary { cursor: pointer; font-weight: 600; }
 .bars { display: grid; grid-template-columns: fit-content(48%) minmax(40px, 1fr) auto; gap: 7px 10px;
   align-items: center; font-size: 13px; } .bars > span { overflow-wrap: anywhere; }
 .track { position: relative; height: 14px; } .track > * { position: absolute; }
 .bar { height: 100%; border-radius: 2px; background: var(--main); }
+.bar:has(+ .range) { opacity: .5; }
 .range { top: 6px; height: 2px; background: var(--ink); }
 .heat { width: 100%; min-width: 620px; table-layout: fixed; border-collapse: separate; border-spacing: 2px; }
 .heat th { font-weight: 400; } .heat tr > :first-child { width: 38px; text-align: left; }
 .heat td { height: 24px; border-radius: 3px; font-size: 12px; text-align: center; }
-.heat .h0 { box-shadow: inset 0 0 0 1px var(--rule); }
+.heat .h0 { box-shadow: inset 0 0 0 1px color-mix(in srgb, var(--soft) 45%, var(--card)); }
 .h1 { background: color-mix(in srgb, var(--main) 16%, var(--card)); }
 .h2 { background: color-mix(in srgb, var(--main) 30%, var(--card)); }
 .h3 { background: color-mix(in srgb, var(--main) 46%, var(--card)); }
@@ -59,7 +62,12 @@ def tag(name: str, /, *children: str | Iterable[str], **attributes: str | float)
         for key, value in attributes.items()
     )
     parts = (part for child in children for part in ([child] if isinstance(child, str) else child))
-    return Html(f"<{name}{written}>{''.join(p if isinstance(p, Html) else escape(plain(p)) for p in parts)}</{name}>")
+    return Html(f"<{name}{written}>{''.join(p if isinstance(p, Html) else _shown(p) for p in parts)}</{name}>")
+
+
+def _shown(text: str) -> str:
+    """The page is made to be passed on, so it names nobody's home folder."""
+    return escape(without_home(plain(text)) if "/" in text or "\\" in text else plain(text))
 
 
 def page(title: str, lead: Iterable[Html], sections: Iterable[Html]) -> str:

@@ -1,7 +1,7 @@
 """Charts in plain HTML and SVG. Every figure is also there as text, in a label or a tooltip."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 from math import ceil, floor, log10
 from typing import NamedTuple
 
@@ -49,7 +49,10 @@ def heat_map(days: Sequence[str], counts: Sequence[Sequence[int]], work: Sequenc
 class Plot:
     """Values from zero upwards, against time."""
 
-    def __init__(self, start: float, end: float, top: float, width: int, height: int, left: int = 52) -> None:
+    def __init__(
+        self, start: float, end: float, top: float, width: int, height: int, left: int, zone: tzinfo | None = None
+    ) -> None:
+        self.zone = zone
         self.start, self.end = (start, end) if end > start else (start - _DAY, start + _DAY)
         self.width, self.height, self.left, self.right = width, height, left, width - 26
         rough = (top or 1) / 4
@@ -79,7 +82,7 @@ class Plot:
         form = "%b %Y" if span > 400 * _DAY else "%d %b" if times or span > count * _DAY else "%d %b %H:%M"
         for time in ticks:
             anchor = "end" if self.x(time) > self.right - 10 and "%H" in form else "middle"
-            text = datetime.fromtimestamp(time).strftime(form).lstrip("0")
+            text = datetime.fromtimestamp(time, self.zone).strftime(form).lstrip("0")
             yield tag("text", text, x=self.x(time), y=self.height + 18, text_anchor=anchor)
 
     def svg(self, description: str, marks: Sequence[Html], below: int = 0) -> Html:

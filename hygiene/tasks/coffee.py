@@ -10,12 +10,14 @@ from typing import NamedTuple
 from hygiene import config, places
 from hygiene.agents import discover
 from hygiene.coffee import beans, history, sources
-from hygiene.coffee.catch_up import catch_up
+from hygiene.coffee.catch_up import catch_up, in_memory
 from hygiene.coffee.deep import Deep, deep
 from hygiene.coffee.summary import Summary, summarise
 from hygiene.coffee.todo import Todo, things_to_do
 from hygiene.model import InputError
+from hygiene.replay.audit import Audit
 from hygiene.store import ledger, ledger_files
+from hygiene.tasks.replay import span_of
 from hygiene.text import plural
 
 
@@ -39,8 +41,8 @@ class Imported(NamedTuple):
         return sum(count for name, count in self.added.items() if name not in ("prompts", "calls", "no_code", "known"))
 
 
-def analyse(here: bool, since: float | None, until: float | None, go_deep: bool, databases: Sequence[str]) -> Analysis:
-    period = since or 0, until or float("inf")
+def analyse(here: bool, since: str | None, until: str | None, go_deep: bool, databases: Sequence[str]) -> Analysis:
+    period = span_of(since, until)
     given = sources.read(databases, *period)
     whole = history.load()
     if whole.logged > (ledger_files.read_counter() or 0):
@@ -52,6 +54,10 @@ def analyse(here: bool, since: float | None, until: float | None, go_deep: bool,
         return analysis
     answers = deep(analysis.summary, given, places.project_root(os.getcwd()))
     return analysis._replace(deep=answers, todo=things_to_do(analysis.summary, answers))
+
+
+def of_replay(audit: Audit) -> Summary:
+    return summarise(in_memory(audit.request.files, audit.settings).narrowed(*audit.request.span, None))
 
 
 def back_fill(given: Sequence[str]) -> Imported:

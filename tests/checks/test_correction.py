@@ -1,0 +1,107 @@
+import pytest
+
+from hygiene.checks.correction import judge
+from hygiene.config.coffee import CoffeeSettings
+
+
+def certainty(text, after="", **settings):
+    verdict = judge(text, after, CoffeeSettings(**settings))
+    return verdict and verdict.certainty
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "that's wrong",
+        "That’s wrong, look again",
+        "Incorrect.",
+        "you assumed it was UTC",
+        "That isn't what I asked for",
+        "why did you delete the fixture",
+        "No! Leave it",
+        "```\nok\n```\nYou forgot the index",
+        "不对，应该用第二个",
+        "你搞錯了",
+        "違います、そのファイルではありません",
+        "그게 아니라 다른 파일이야",
+    ],
+)
+def test_certain(text):
+    assert certainty(text) == "certain"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no, use the other table",
+        "It still fails on Windows",
+        "please revert the last change",
+        "the port is 8080, not 80",
+        "Shouldn't the cache be cleared first?",
+        "I don't think that belongs here",
+        "还是不行",
+        "還是沒有效果",
+        "まだエラーが出ます",
+        "여전히 안 돼",
+    ],
+)
+def test_likely(text):
+    assert certainty(text) == "likely"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "this looks wrong to me",
+        "Add a test for the parser!",
+        "No problem, go ahead",
+        "What's wrong with the build?",
+        "Correct me if I'm wrong: the cache is per user",
+        "Show an error if the password is incorrect",
+        "Don't forget the changelog",
+        "Wait for the build, then deploy",
+        'Change the label to "That\'s wrong"',
+        "Look:\n```\nthat's wrong\n```",
+        "Look:\n```\nan open fence: you assumed",
+        "See this\n2026-01-02 10:00:00 incorrect padding\nValueError: incorrect length\n[main] ERROR wrong type",
+        "> you assumed too much\nSummarise the quote",
+        "<task-notification>that's wrong</task-notification>",
+        "You are a careful code reviewer. List what is incorrect.",
+        "# Plan\nFix incorrect totals\n## Steps\nRevert the flag",
+        "这样对不对？",
+        "不错，继续",
+        "間違いないです",
+        "테스트를 추가해줘",
+        "",
+    ],
+)
+def test_stays_silent(text):
+    assert certainty(text) is None
+
+
+def test_the_sessions_structure_is_evidence():
+    assert certainty("use the staging database") is None
+    assert certainty("use the staging database", "interrupt") == "likely"
+    assert certainty("use the staging database", "refusal") == "certain"
+
+
+@pytest.mark.parametrize("text", ["continue", "Sorry, go on.", "继续", "続けて", "계속해줘"])
+def test_carrying_on_after_an_interrupt_is_no_correction(text):
+    assert certainty(text, "interrupt") is None
+
+
+def test_added_phrases_are_whole_words_and_not_patterns():
+    phrases = ("Nein", "c'est faux (a+)")
+    assert certainty("nein, die andere", corrections=phrases) == "certain"
+    assert certainty("C’est faux (a+)", corrections=phrases) == "certain"
+    assert certainty("hineingehen", corrections=phrases) is None
+
+
+def test_a_veto_removes_only_its_own_words():
+    vetoes = ("revert button",)
+    assert certainty("style the revert button", not_corrections=vetoes) is None
+    assert certainty("you broke the revert button", not_corrections=vetoes) == "certain"
+
+
+def test_words_after_a_huge_paste_are_read():
+    assert certainty("row 1 2 3\n" * 100_000 + "that's wrong") == "certain"

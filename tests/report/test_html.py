@@ -1,0 +1,67 @@
+import shutil
+import subprocess
+import zlib
+from html.parser import HTMLParser
+
+import pytest
+
+from tests.coffee.sessions import NO_MATCH, Session, imported
+from tests.helpers import hygiene, lines
+
+CHARTS = ("Mistakes by weekday and hour", "Trend", "Error rate by context load", "Share by tool", "Hot files")
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags = []
+        self.feed(text)
+
+    def handle_starttag(self, name, attributes):
+        self.tags.append((name, dict(attributes)))
+
+    def count(self, kind):
+        return sum(attributes.get("class") == kind for _, attributes in self.tags)
+
+
+@pytest.fixture
+def session(repo):
+    session = Session(repo)
+    session.commit("Grow", {"HANDOFF.md": lines(450)})
+    for number in range(40):
+        session.edit('<img src=x onerror="é">.py', NO_MATCH * (number < 4))
+    session.prompt("that's wrong, private words")
+    session.save()
+    return session
+
+
+@pytest.mark.parametrize("command", [["coffee", "--deep"], ["replay"]])
+def test_the_page_is_whole_inert_and_fit_to_pass_on(session, command):
+    imported(session)
+    text = hygiene(*command, "--format", "html").stdout
+    assert all(f"<h2>{title}</h2>" in text for title in CHARTS)
+    assert text.isascii() and "&lt;img" in text and "private words" not in text and "url(" not in text
+    for name, attributes in Page(text).tags:
+        assert name not in ("script", "img", "link") and not {"src", "href", "onerror"} & attributes.keys()
+    assert "4 of 40 changes" in text and "9.8% (4 of 41)" in text
+
+
+def test_a_notes_chart_marks_the_limit_and_each_warning(session):
+    page = Page(hygiene("replay", "--format", "html").stdout)
+    assert [page.count(kind) for kind in ("limit", "over", "due", "fired", "missed")] == [1, 1, 1, 1, 1]
+
+
+def first_pixel(png):
+    """No PNG filter changes the first pixel."""
+    return tuple(zlib.decompressobj().decompress(png[png.index(b"IDAT") + 4 :], 4)[1:])
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+@pytest.mark.parametrize(("scheme", "background"), [(1, (0xF6, 0xF3, 0xEE)), (0, (0x17, 0x14, 0x12))])
+def test_a_browser_draws_it_in_light_and_dark(session, tmp_path, scheme, background):
+    page, shot = tmp_path / "report.html", tmp_path / "report.png"
+    page.write_text(hygiene("replay", "--format", "html").stdout)
+    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    options += [f"--user-data-dir={tmp_path / 'profile'}", f"--blink-settings=preferredColorScheme={scheme}"]
+    subprocess.run(["chromium", *options, f"--screenshot={shot}", page.as_uri()], capture_output=True, timeout=120)
+    assert first_pixel(shot.read_bytes()) == background
