@@ -38,7 +38,7 @@ def replay(options: Options, progress: Progress = lambda done, total: None) -> I
     """The audit's files can be read again until the block ends, even one that came from standard input."""
     asked = tuple(word for word in options.paths if options.explain and _is_call_id(word))
     given = [path for path in options.paths if path not in asked]
-    span, root = _span(options.since, options.until), _root(options.repo)
+    span, root = span_of(options.since, options.until), _root(options.repo)
     if given and options.every_project:
         raise InputError("Give paths or --all, not both.")
     with _spooled("-" in given) as piped:
@@ -83,7 +83,7 @@ def _root(repo: str | None) -> str | None:
     raise InputError(f"--repo {repo}: it is not a git repository. Name a clone of the repository.")
 
 
-def _span(since: str | None, until: str | None) -> Span:
+def span_of(since: str | None, until: str | None) -> Span:
     span = Span()
     if since is not None:
         span = span._replace(since=_moment("--since", since, end_of_day=False))

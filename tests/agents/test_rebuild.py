@@ -32,6 +32,7 @@ def test_a_whole_session(moments):
         "tool_name": "Bash",
         "tool_input": {"command": "ls"},
         "tool_use_id": "a",
+        "duration_ms": 1000,
         "tool_response": {"stdout": "x", "stderr": "", "interrupted": False, "isImage": False},
     }
 

@@ -205,6 +205,8 @@ class _Session:
         if call.get("name") in ("Task", "Agent") and not mapping(record.get("toolUseResult")).get("isAsync"):
             self._settle(self.agents.get(string(mapping(record.get("toolUseResult")).get("agentId")) or "?"))
         fate = tools.fate(string(call.get("name")), block, record)
+        took = {"duration_ms": max(0, round((self.here.line.time - began.line.time) * 1000))}
+        fields |= took if self.generation >= _NEWEST and fate in ("succeeded", "failed") else {}
         if fate == "invalid":
             self.moments.pop(("PreToolUse", key), None)
         elif fate == "succeeded":

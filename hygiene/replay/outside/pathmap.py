@@ -7,13 +7,7 @@ from collections.abc import Mapping
 
 from hygiene import paths
 
-_HOME = re.compile(r"(?:[A-Z]:)?/(?:Users|home)/[^/]+|/root(?=/|$)")
 _SEPARATOR = r"(?:\\\\|/)"
-
-
-def home_of(folder: str) -> str | None:
-    found = _HOME.match(folder)
-    return found[0] if found else None
 
 
 class PathMap:

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from hygiene import places
 from hygiene.agents.claude.effects import Effect, effect
+from hygiene.agents.claude.rebuild import Moment
 from hygiene.replay.outside.hooks import Hook
 from hygiene.replay.outside.process import Processes, shell
 from hygiene.replay.outside.scripts import Places, Scripts
@@ -31,8 +32,8 @@ _GIT_SETTINGS = "[user]\nname = Replay\nemail = replay@example.invalid\n"
 class Scratch:
     """One worker's space, reused from session to session."""
 
-    def __init__(self, folder: str, project: str, hooks: Sequence[Hook], processes: Processes, history: bool) -> None:
-        """With `history`, the clone borrows the objects of `project`: all its commits are there at no cost."""
+    def __init__(self, folder: str, project: str, hooks: Sequence[Hook], processes: Processes) -> None:
+        """`project` is where today's scripts are."""
         self.folder, self._processes = os.path.realpath(folder), processes
         name = os.path.basename(os.path.realpath(project)) or "project"
         self.project = os.path.join(self.folder, "work", name)
@@ -43,12 +44,19 @@ class Scratch:
         self._hooks = {hook: scripts.rewritten(hook) for hook in hooks}
         self._copies = scripts.copies
         self._env = self._environment()
-        self._borrowed = _borrowed(project) if history else {}
+        self._repository: str | None = None
+        self._borrowed: dict[str, bytes] = {}
         self._head: tuple[str, str] | None = None
         self._masked: list[str] = []
 
-    def reset(self) -> None:
-        """Nothing that a hook wrote in one session is there in the next, so their order does not matter."""
+    def reset(self, repository: str | None) -> None:
+        """Nothing that a hook wrote in one session is there in the next, so their order does not matter.
+
+        The clone borrows the objects of `repository`: all its commits are there at no cost, the reflog's too.
+        """
+        if repository != self._repository:
+            remove(self.project)
+            self._repository, self._borrowed = repository, _borrowed(repository) if repository else {}
         for folder in (self.home, self.temp):
             remove(folder)
         os.makedirs(self.config)
@@ -88,9 +96,9 @@ class Scratch:
             if self._head is None:
                 self._git("clean", "-qffdx")
         self._head = commit, branch
-        self.copy_scripts()
+        self._copy_scripts()
 
-    def copy_scripts(self) -> None:
+    def _copy_scripts(self) -> None:
         changed = []
         for copy, today in self._copies.items():
             if os.path.lexists(copy):
@@ -111,14 +119,14 @@ class Scratch:
         """False where a committed link leads out of the scratch space."""
         return os.path.realpath(path).startswith(self.folder + os.sep)
 
-    def run(self, hook: Hook, event: str, payload: bytes, cwd: str, session: str) -> tuple[Effect, float]:
+    def run(self, hook: Hook, moment: Moment, payload: bytes, cwd: str, session: str) -> tuple[Effect, float]:
         """What came of one payload, and the seconds that it took."""
         try:
             os.makedirs(cwd, exist_ok=True)  # it may have been untracked
         except OSError:
             cwd = self.project
         ready = self._hooks[hook]
-        env = self._env | {"CLAUDE_CODE_SESSION_ID": session, "PWD": cwd}
+        env = self._env | {"CLAUDE_CODE_SESSION_ID": session, "PWD": cwd, "HYGIENE_REPLAY_TIME": f"{moment.time:.3f}"}
         if ready.plugin:
             env |= {"CLAUDE_PLUGIN_ROOT": ready.plugin, "CLAUDE_PLUGIN_DATA": os.path.join(self.config, "plugin-data")}
             os.makedirs(env["CLAUDE_PLUGIN_DATA"], exist_ok=True)
@@ -127,7 +135,7 @@ class Scratch:
         if status is None:
             found = Effect(error=f"timed out after {hook.timeout:g} s")
         else:
-            found = effect(event, status, stdout, stderr, hook.background)
+            found = effect(moment.event, status, stdout, stderr, hook.background)
         if found.error and hook.fails_closed:
             found = found._replace(blocked=True)
         return found._replace(text=self._portable(found.text), error=self._portable(found.error)), seconds

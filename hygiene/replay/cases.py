@@ -1,0 +1,121 @@
+"""A saved case: one call or prompt, the state around it, and whether a check must fire. The files are TOML."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import tomli_w
+
+from hygiene import checks, config, paths
+from hygiene.config.notes import DEFAULT_LIMITS, LIMIT_KEYS
+from hygiene.config.table import Table
+from hygiene.model import InputError, Size
+from hygiene.text import decode
+
+FORMAT_VERSION = 1
+SUFFIX = ".case.toml"
+PROJECT = "~/project"  # stands for the repository's root
+_LARGEST_NOTE = 50_000_000
+
+
+class CaseNote(NamedTuple):
+    path: str
+    size: Size
+    limits: Size
+
+
+class Case(NamedTuple):
+    check: str
+    fires: bool
+    why: str = ""
+    folder: str = ""  # from the repository's root
+    prompt: str = ""
+    tool: str = ""
+    input: Mapping[str, Any] = {}
+    output: str = ""
+    failed: bool = False  # the client flagged the call
+    commit: str | None = None  # the subject of the commit that the call made
+    hash: str = ""  # that commit's, where the output shows it
+    notes: tuple[CaseNote, ...] = ()
+
+
+def dump(case: Case) -> str:
+    fields: dict[str, Any] = {"version": FORMAT_VERSION, "check": case.check}
+    fields |= {"expect": "fires" if case.fires else "silent", "why": case.why}
+    if case.folder:
+        fields["folder"] = case.folder
+    if case.tool:
+        fields |= {
+            "tool": case.tool,
+            "input": dict(case.input),
+            "result": {"failed": case.failed, "output": case.output},
+        }
+    else:
+        fields["prompt"] = case.prompt
+    if case.commit is not None:
+        fields["commit"] = {"subject": case.commit} | ({"hash": case.hash} if case.hash else {})
+    text = tomli_w.dumps(fields, multiline_strings=True)
+    for note in case.notes:
+        figures = {"lines": note.size.lines, "bytes": note.size.bytes} | dict(zip(LIMIT_KEYS, note.limits, strict=True))
+        text += "\n[[notes]]\n" + tomli_w.dumps({"path": note.path} | {k: n for k, n in figures.items() if n})
+    return text
+
+
+def find(given: Iterable[str]) -> list[str]:
+    files = []
+    for name in given:
+        if not os.path.exists(name):
+            raise InputError(f"{name} does not exist. Make cases with `hygiene replay --save-cases {name}`.")
+        below = [os.path.join(folder, file) for folder, _, names in os.walk(name) for file in names]
+        found = sorted(file for file in below if file.lower().endswith(SUFFIX)) if os.path.isdir(name) else [name]
+        if not found:
+            raise InputError(f"{name} has no *{SUFFIX} files. Make some with `hygiene replay --save-cases {name}`.")
+        files += found
+    return list(dict.fromkeys(files))
+
+
+def load(path: str) -> Case:
+    with open(path, "rb") as file:
+        table = Table(config.parse(decode(file.read(), source=path), path), path)
+    if (table.count("version") or 1) > FORMAT_VERSION:
+        raise table.error("version", "is newer than this release reads. Upgrade hygiene.")
+    table.only("version", "check", "expect", "why", "folder", "prompt", "tool", "input", "result", "commit", "notes")
+    for key in ("check", "expect"):
+        table.required_text(key)
+    result, commit = table.table("result"), table.table("commit")
+    result.only("failed", "output")
+    commit.only("subject", "hash")
+    if bool(table.text("tool")) == bool(table.text("prompt")):
+        raise InputError(f"{path} needs either `tool`, with its [input] and [result], or `prompt`.")
+    if table.text("tool") in ("Bash", "PowerShell"):
+        table.table("input").required_text("command")
+    return Case(
+        check=table.choice("check", tuple(checks.CHECKS), ""),
+        fires=table.choice("expect", ("fires", "silent"), "") == "fires",
+        why=table.text("why"),
+        folder=_inside(table, "folder") if table.text("folder") else "",
+        prompt=table.text("prompt"),
+        tool=table.text("tool"),
+        input=table.table("input").values,
+        output=result.text("output"),
+        failed=result.flag("failed", False),
+        commit=commit.required_text("subject") if "commit" in table.values else None,
+        hash=commit.text("hash"),
+        notes=tuple(map(_note, table.tables("notes"))),
+    )
+
+
+def _inside(table: Table, key: str) -> str:
+    path = paths.relative(paths.canonical(table.required_text(key).replace("\\", "/"), "/top"), "/top")
+    if not path or ".git" in path.lower().split("/") or not path.isprintable():
+        raise table.error(key, "must be a path from the repository's root, and lie inside it.")
+    return path
+
+
+def _note(table: Table) -> CaseNote:
+    table.only("path", "lines", "bytes", *LIMIT_KEYS)
+    path = _inside(table, "path")
+    size, limits = Size(table.count("lines"), table.count("bytes")), Size(*map(table.count, LIMIT_KEYS))
+    if not size.lines or max(size.lines, size.bytes or 0) > _LARGEST_NOTE:
+        raise table.error("lines", f"is required, and neither it nor `bytes` may be over {_LARGEST_NOTE:,}.")
+    return CaseNote(path, size, limits if any(limits) else DEFAULT_LIMITS)

@@ -1,0 +1,195 @@
+"""Choosing the calls that are worth keeping as cases: one of each shape, and what a hook got wrong first."""
+
+import hashlib
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from hygiene.agents.claude.matchers import simple_commands
+from hygiene.agents.transcript import Transcript
+from hygiene.checks import note_size
+from hygiene.commits.detectors import SCORED
+from hygiene.model import Note, Prompt, Result, Size
+from hygiene.replay.audit import Audit
+from hygiene.replay.cases import PROJECT, Case, CaseNote
+from hygiene.replay.outside.past import AuditedPast, recordings
+from hygiene.replay.outside.pathmap import PathMap
+from hygiene.replay.outside.score import Expectation
+from hygiene.replay.settle import Settled
+from hygiene.replay.then import is_over
+from hygiene.store.redact import redact, without_home
+from hygiene.text import excerpt, plain
+
+MOST_CASES = 20
+_MOST_ORDINARY = 5  # calls on which nothing fired or should have
+_LONGEST_OUTPUT, _LONGEST_COMMAND = 1_500, 4_000
+_VERDICTS = ("missed", "false", "fires", "silent")
+_OUTPUT_SIGNS = (r"^\[.+ [0-9a-f]{7,}\]", r"files? changed", r"\]", r"nothing (added )?to commit", r"fatal:", r"error")
+
+
+class Picked(NamedTuple):
+    verdict: str  # one of `_VERDICTS`
+    name: str  # ends in a mark of the case's shape
+    case: Case
+
+
+def pick(audit: Audit, expected: Expectation, missed: Collection[str], fired: Collection[str] | None) -> list[Picked]:
+    """`missed` and `fired` are the ids of calls; `fired` is None if no hook was replayed."""
+    due = {occasion.id: occasion for occasion in expected.occasions if occasion.state == "due"}
+    unsettled = {occasion.id for occasion in expected.occasions} - due.keys()
+    commit_calls = {one.call.id: one for one in audit.commit_calls} if expected.check == note_size.NAME else {}
+    best: dict[str, tuple[int, int, Result | Prompt, str]] = {}
+    for event in _candidates(audit, expected.check, due.keys() | set(fired or ())):
+        one = commit_calls.get(event.id)
+        if event.id in unsettled or (one and not _is_settled(one)):
+            continue
+        guesses = {one.verdicts[name].accepted for name in SCORED} if one and fired is None else set()
+        if event.id in due:
+            verdict = "missed" if event.id in missed or False in guesses else "fires"
+        else:
+            fooled = one and True in guesses and one.outcome.state == "failed"
+            verdict = "false" if event.id in (fired or ()) or fooled else "silent"
+        shape = f"{expected.check} {event.id in due} {one and one.outcome.state} {_shape(event)}"
+        entry = _VERDICTS.index(verdict), _length(event), event, verdict
+        if shape not in best or entry[:2] < best[shape][:2]:
+            best[shape] = entry
+    picked: list[Picked] = []
+    ordinary = 0
+    for shape, (_, _, event, verdict) in _in_order(best):
+        one = commit_calls.get(event.id)
+        ordinary += verdict == "silent" and not one
+        why = due[event.id].about if event.id in due else ""
+        case = _case(audit, expected.check, event, event.id in due, why, one)
+        if case and (verdict != "silent" or one or ordinary <= _MOST_ORDINARY):
+            mark = hashlib.sha256(shape.encode(errors="replace")).hexdigest()[:6]
+            picked.append(Picked(verdict, f"{verdict}-{_slug(case)}-{mark}", case))
+        if len(picked) == MOST_CASES:
+            break
+    return picked
+
+
+def _in_order(
+    best: Mapping[str, tuple[int, int, Result | Prompt, str]],
+) -> list[tuple[str, tuple[int, int, Result | Prompt, str]]]:
+    """By verdict, then shortest first; but a flood of one verdict leaves room for the others."""
+    ordered = sorted(best.items(), key=lambda item: (*item[1][:2], item[0]))
+    groups = [[item for item in ordered if item[1][3] == verdict] for verdict in _VERDICTS]
+    shares = [MOST_CASES * share // 20 for share in (8, 6, 3, 3)]
+    first = [item for group, share in zip(groups, shares, strict=True) for item in group[:share]]
+    return first + [item for group, share in zip(groups, shares, strict=True) for item in group[share:]]
+
+
+def _is_settled(one: Settled) -> bool:
+    return one.project is not None and one.outcome.state != "unknown" and (one.surely_there or not one.outcome.matches)
+
+
+def _candidates(audit: Audit, check: str, notable: Collection[str]) -> Iterator[Result | Prompt]:
+    commits = {one.call.id for one in audit.commit_calls}
+    for file in dict.fromkeys(file for recording in recordings(audit) for file in recording.files):
+        for event in Transcript(file).events():
+            if isinstance(event, Prompt) and event.id in audit.scan.prompts:
+                wanted = check == "correction" and event.id not in audit.scan.calls
+            elif isinstance(event, Result) and event.id in audit.scan.calls:
+                shell = event.call.kind == "shell"
+                if check == note_size.NAME:
+                    wanted = event.id in commits or (shell and event.id in notable)
+                else:
+                    wanted = event.id in notable or (
+                        event.flagged if check == "tool-error" else shell and check != "correction"
+                    )
+            else:
+                continue
+            if wanted and _length(event) < 50 * _LONGEST_OUTPUT:
+                yield event
+
+
+def _length(event: Result | Prompt) -> int:
+    return len(event.text) if isinstance(event, Prompt) else len(event.call.command) + len(event.output)
+
+
+def _skeleton(command: str) -> list[str]:
+    """Programs, their verbs and their options, without the names and messages that vary."""
+    found = []
+    for simple in simple_commands(command):
+        program, *words = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*\"""", "''", simple).split() or [""]
+        verbs = [word for word in words if re.fullmatch(r"[a-z][a-z-]*", word)] if program in _HAVE_VERBS else []
+        options = [re.split(r"[=\d]", word)[0] for word in words if word.startswith("-")]
+        found.append(" ".join([program, *verbs[:1], *options]))
+    return found
+
+
+_HAVE_VERBS = ("git", "gh", "docker", "kubectl", "npm", "cargo", "go", "terraform", "aws")
+
+
+def _shape(event: Result | Prompt) -> str:
+    if isinstance(event, Prompt):
+        return " ".join(event.text.lower().split()[:3])
+    signs = [bool(re.search(sign, event.output, re.MULTILINE | re.IGNORECASE)) for sign in _OUTPUT_SIGNS]
+    said = re.sub(r"\d+", "", event.output)[:40] if event.call.kind != "shell" else bool(event.output.strip())
+    masks = re.findall(r"\|\|?|;|/dev/null|<<", re.sub(r"""'[^']*'|"[^"]*\"""", "", event.call.command))
+    what = event.call.tool, _skeleton(event.call.command), sorted(set(masks))
+    return json.dumps([*what, event.status, event.exit_code, said, signs])
+
+
+def _slug(case: Case) -> str:
+    parts = _skeleton(str(case.input.get("command", "")))
+    main = next((part for part in parts if "commit" in part), parts[-1] if parts else case.tool or "prompt")
+    return "-".join(re.findall(r"[a-z]+", main.lower())[:4])[:30] or "call"
+
+
+def _case(audit: Audit, check: str, event: Result | Prompt, fires: bool, why: str, one: Settled | None) -> Case | None:
+    cwd = event.cwd if isinstance(event, Prompt) else event.call.cwd
+    root = AuditedPast(audit).root(event.session, cwd) or cwd
+    moved = PathMap({root: PROJECT})
+
+    def clean(text: str) -> str:
+        return without_home(redact(json.loads(moved.json(json.dumps(plain(text))))))
+
+    case = Case(check, fires, clean(why) or "The check found nothing here.", cwd[len(root) :].strip("/"))
+    if isinstance(event, Prompt):
+        return case._replace(prompt=_shortened(clean(event.text)))
+    call = event.call
+    if len(call.command) > _LONGEST_COMMAND:
+        return None
+    given = {"command": clean(call.command)} if call.kind == "shell" else {"file_path": clean(call.path)}
+    case = case._replace(tool=call.tool, input=given, output=_shortened(clean(event.output)), failed=event.flagged)
+    if check != note_size.NAME:
+        return case
+    if not (notes := _notes(audit, event, one)):
+        return None
+    case = case._replace(notes=notes, why=_why(case, one, notes))
+    if one is None or one.outcome.state != "made":
+        return case
+    commit = one.outcome.matches[-1].commit if one.outcome.matches else None
+    subject = commit.subject if commit else one.parsed.invocations[-1].subject
+    shown = re.search(rf"\b{commit.hash[:7]}[0-9a-f]*", case.output) if commit else None
+    return case._replace(commit=clean(subject or "").strip() or "Work", hash=shown[0] if shown else "")
+
+
+def _notes(audit: Audit, result: Result, one: Settled | None) -> tuple[CaseNote, ...]:
+    """Those that were over; if none was, the longest."""
+    project = one.project if one else audit.then.home_of(result.session)
+    if project is None:
+        return ()
+    then = audit.then.at(project, result.time, result.call.branch, result.session)
+    notes: Collection[Note] = [note for _, note in audit.then.during(one, project)] if one else then.values()
+    known = [n for n in notes if isinstance(n.size, Size) and n.size.lines and not re.match(r"/|\w:", n.path)]
+    measured = {note: CaseNote(note.path, note.size, note.rule.limits) for note in known if isinstance(note.size, Size)}
+    over = [kept for note, kept in measured.items() if is_over(note)]
+    return tuple(dict.fromkeys(over or sorted(measured.values(), key=lambda note: note.size.lines or 0)[-1:]))
+
+
+def _why(case: Case, one: Settled | None, notes: Collection[CaseNote]) -> str:
+    if case.fires:
+        return f"The call made a commit, with {' and '.join(note.path for note in notes)} over the limit."
+    if one is None:
+        return "The call ran no `git commit`."
+    if one.outcome.state == "made":
+        return "The call made a commit, but no note was over its limit."
+    return f"The call made no commit: {excerpt(without_home(redact(one.outcome.evidence)), 120)}."
+
+
+def _shortened(text: str) -> str:
+    half = _LONGEST_OUTPUT // 2
+    return text if len(text) <= _LONGEST_OUTPUT else f"{text[:half]}\n…\n{text[-half:]}"

@@ -1,0 +1,107 @@
+"""Due, fired, delivered and heeded, as blocks and as JSON."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from hygiene.replay.delivery import NOTE_TAG, Delivery
+from hygiene.report import times
+from hygiene.report.document import Block, Bullets, Heading, Table
+from hygiene.store.redact import safe_excerpt
+from hygiene.tasks.delivery import Deliveries, Funnel
+from hygiene.text import plural
+
+_MOST_ROWS = 12
+_OUTCOMES = ("heeded", "ignored", "unknown")
+
+
+def blocks(found: Deliveries, title: str = "Due → fired → delivered → heeded") -> Iterator[Block]:
+    funnels = [f for f in found.funnels if f.label != NOTE_TAG or f.due or f.fired or f.delivered]
+    if not funnels or not (found.sessions or any(funnel.delivered for funnel in funnels)):
+        return
+    yield Heading(title)
+    yield Table(("warning", "due", "fired", "delivered", *_OUTCOMES), list(map(_row, funnels)))
+    followed = sorted((one for f in funnels for one in f.delivered or () if one.outcome), key=lambda one: one.time)
+    if followed:
+        rows = [
+            (times.minute(one.time), one.note or "-", _seen_by(one), one.outcome, _wait(one))
+            for one in followed[-_MOST_ROWS:]
+        ]
+        yield Table(("delivered", "note", "seen by", "in that session", "back under"), rows)
+    if remarks := list(_remarks(found, funnels, len(followed))):
+        yield Bullets(remarks)
+
+
+def _row(funnel: Funnel) -> tuple[str | int, ...]:
+    outcomes: Counter[str] = Counter(one.outcome for one in funnel.delivered or () if one.outcome)
+    return (
+        funnel.label.replace("\\[", "[").replace("\\]", "]"),
+        *("-" if count is None else count for count in (funnel.due, funnel.fired)),
+        "not recorded" if funnel.delivered is None else len(funnel.delivered),
+        *(outcomes[name] if outcomes else "-" for name in _OUTCOMES),
+    )
+
+
+def _remarks(found: Deliveries, funnels: list[Funnel], followed: int) -> Iterator[str]:
+    if followed > _MOST_ROWS:
+        yield f"The last {_MOST_ROWS} of {followed:,} warnings. `--format json` has them all."
+    if found.unrecorded:
+        yield (
+            f"Not recorded: {found.unrecorded:,} of {plural(found.sessions, 'session')} ran on a client version that "
+            "leaves hook messages out of its transcripts. Only a log can count those (`--hook-log`)."
+        )
+    if found.unused_lines:
+        yield f"Left out of the hook log: {plural(found.unused_lines, 'line')} with no timestamp or no match."
+    for funnel in funnels:
+        if funnel.label == NOTE_TAG and funnel.fired:
+            cure = "" if funnel.delivered else " `hygiene install` turns it on."
+            yield f"Due counts commits alone; our check also fires at session start, on writes and on cut Reads.{cure}"
+
+
+def _seen_by(one: Delivery) -> str:
+    if one.model is None:
+        return f"(from {one.source})"
+    return " and ".join(name for name, saw in (("model", one.model), ("person", one.person)) if saw)
+
+
+def _wait(one: Delivery) -> str:
+    if one.under_after is None:
+        return "not seen since" if one.note else "-"
+    for unit, seconds in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if one.under_after >= 2 * seconds:
+            return f"after {plural(round(one.under_after / seconds), unit)}"
+    return f"after {plural(round(one.under_after), 'second')}"
+
+
+def data(found: Deliveries) -> dict[str, Any]:
+    return {
+        "sessions_not_recorded": found.unrecorded,
+        "log_lines_left_out": found.unused_lines,
+        "warnings": list(map(_funnel, found.funnels)),
+    }
+
+
+def _funnel(funnel: Funnel) -> dict[str, Any]:
+    recorded, each = funnel.delivered is not None, funnel.delivered or []
+    return {
+        "warning": funnel.label,
+        "due": funnel.due,
+        "fired": funnel.fired,
+        "delivered": len(each) if recorded else None,
+        **{name: sum(one.outcome == name for one in each) if recorded else None for name in _OUTCOMES},
+        "deliveries": [
+            {
+                "time": times.iso(one.time),
+                "session": one.session or None,
+                "id": one.call or None,
+                "source": one.source,
+                "text": safe_excerpt(one.text, 300),
+                "seen_by_model": one.model,
+                "seen_by_person": one.person,
+                "note": one.note or None,
+                "outcome": one.outcome or None,
+                "seconds_until_under": None if one.under_after is None else round(one.under_after),
+            }
+            for one in each
+        ],
+    }

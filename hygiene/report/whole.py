@@ -1,0 +1,42 @@
+"""All of `hygiene replay`'s output: the audit, the user's own hooks, and what was delivered."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hygiene.replay.audit import Audit
+from hygiene.report import delivery, replay, replay_explain, replay_json
+from hygiene.report.document import Block
+from hygiene.tasks.delivery import Deliveries
+
+if TYPE_CHECKING:
+    from hygiene.tasks.own_hooks import Outcome
+
+
+class Results(NamedTuple):
+    audit: Audit
+    deliveries: Deliveries
+    hooks: "Outcome | None"
+    explain: bool
+
+
+def blocks(results: Results) -> list[Block]:
+    audit, outcome = results.audit, results.hooks
+    found = [] if audit.request.asked else [*replay.blocks(audit), *delivery.blocks(results.deliveries)]
+    found += replay_explain.blocks(audit) if results.explain else ()
+    if outcome:
+        from hygiene.report import cases, hooks
+
+        found += hooks.blocks(outcome)
+        found += cases.saved(outcome.saved) if outcome.saved else ()
+        found += hooks.verdict(outcome.check, outcome.gate) if outcome.gate else ()
+    return found
+
+
+def data(results: Results) -> dict[str, Any]:
+    fields = replay_json.data(results.audit, results.explain)
+    fields["delivery"] = delivery.data(results.deliveries)
+    if results.hooks:
+        from hygiene.report import hooks, hooks_json
+
+        fields |= hooks_json.data(results.hooks)
+        fields["notices"] += [hooks.LIMITS] if results.hooks.records else []
+    return fields
