@@ -6,6 +6,7 @@ from types import ModuleType
 # Each check's name, its module, and the parts that switch it off. A hook imports only the check that it needs.
 CHECKS: dict[str, tuple[str, tuple[str, ...]]] = {
     "note-size": ("note_size", ("notes",)),
+    "destructive": ("destructive", ("guard",)),
     "tool-error": ("tool_error", ("coffee", "tool-errors")),
     "correction": ("correction", ("coffee", "corrections")),
 }

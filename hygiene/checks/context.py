@@ -1,7 +1,8 @@
 """All that a check may know beyond its event."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from hygiene.checks.workspace import Workspace
 from hygiene.config import Settings
 from hygiene.model import Repository
 
@@ -11,4 +12,4 @@ class Context(NamedTuple):
 
     settings: Settings
     repository: Repository | None = None
-    workspace: Any = None
+    workspace: Workspace | None = None

@@ -2,17 +2,72 @@
 
 from typing import Literal, NamedTuple
 
+from hygiene import places
 from hygiene.config.table import Table
 
-Answer = Literal["deny", "ask"]
-ANSWERS: tuple[Answer, ...] = ("deny", "ask")
+Answer = Literal["ask", "deny"]
+Mode = Literal["watch", "normal", "strict"]
+# Each from the loosest to the tightest.
+ANSWERS: tuple[Answer, ...] = ("ask", "deny")
+MODES: tuple[Mode, ...] = ("watch", "normal", "strict")
+
+
+class Rule(NamedTuple):
+    id: str
+    reason: str
+    safer: str
+    commands: tuple[str, ...] = ()  # patterns; a built-in rule without any is judged by code
+    unless: tuple[str, ...] = ()
+    stops: tuple[str, ...] = ()
+    passes: tuple[str, ...] = ()
+    wake: tuple[str, ...] = ()
+
+
+class Allowance(NamedTuple):
+    """It covers a part of a line that meets every condition given."""
+
+    id: str
+    project: str = ""  # the main working tree; "" for every project
+    rule: str = ""
+    path: str = ""
+    command: str = ""
+    part: str = ""  # the fingerprint of one stopped command
+    local_dev: bool = False
+    once: bool = False
+    note: str = ""
 
 
 class GuardSettings(NamedTuple):
     answer: Answer = "deny"
+    mode: Mode = "normal"
+    rules: tuple[Rule, ...] = ()
+    allowances: tuple[Allowance, ...] = ()
 
 
 def read(user: Table, project: Table) -> GuardSettings:
-    user.only("answer")
-    project.only("answer")
-    return GuardSettings(user.choice("answer", ANSWERS, "deny"))
+    for table in (user, project):
+        table.only("answer", "mode", "rules", "allow")
+    for key, loose in (("answer", "ask"), ("mode", "watch"), ("allow", project.values.get("allow"))):
+        if key in project.values and project.values[key] == loose:
+            raise project.error(key, f"would loosen the guard. Only {places.user_settings_file()} can do that.")
+    mode = max(user.choice("mode", MODES, "normal"), project.choice("mode", MODES, "watch"), key=MODES.index)
+    answer = max(user.choice("answer", ANSWERS, "deny"), project.choice("answer", ANSWERS, "ask"), key=ANSWERS.index)
+    rules = tuple(_rule(table) for owner in (user, project) for table in owner.tables("rules"))
+    return GuardSettings(answer, mode, rules, tuple(map(_allowance, user.tables("allow"))))
+
+
+def _rule(table: Table) -> Rule:
+    table.only("id", "reason", "safer", "commands", "unless", "stops", "passes")
+    if not table.texts("commands"):
+        raise table.error("commands", 'is required, as in ["make deploy"].')
+    lists = (table.texts(key) for key in ("commands", "unless", "stops", "passes"))
+    return Rule(table.required_text("id"), table.required_text("reason"), table.text("safer"), *lists)
+
+
+def _allowance(table: Table) -> Allowance:
+    table.only(*Allowance._fields)
+    project, rule, path, command, part = map(table.text, ("project", "rule", "path", "command", "part"))
+    local_dev, once = table.flag("local_dev", False), table.flag("once", False)
+    if not (rule or path or command or part or local_dev):
+        raise table.error("rule", "is required, unless `path`, `command` or `local_dev` is given.")
+    return Allowance(table.required_text("id"), project, rule, path, command, part, local_dev, once, table.text("note"))

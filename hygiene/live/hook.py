@@ -14,6 +14,7 @@ from hygiene.text import decode, plain
 
 # Each module's `handle(run)` and the events that it gets, in this order.
 PARTS: dict[str, tuple[str, ...]] = {
+    "guard": ("PreToolUse",),
     "notes": ("SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
     "banner": ("SessionStart",),
     "coffee": (

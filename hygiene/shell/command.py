@@ -55,7 +55,7 @@ class Line:
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.problem = ""
-        self.home = ""
+        self.text = self.home = ""
         self.holes: list[Hole] = []
         self.globs: set[str] = set()  # the words that the shell would match against files
         self.files: dict[str, str] = {}  # what the line itself writes, by path

@@ -33,6 +33,8 @@ def printed(command: Command, temporary: str = "/tmp") -> str | None:
     operands = [arg for arg in args if not arg.startswith("-")]
     if len(operands) != 1:
         return None
+    if name == "which" or (name == "command" and "-v" in args):
+        return operands[0] + "\n"
     if name in ("realpath", "cygpath") or (name == "readlink" and "-f" in args):
         return command.path(operands[0]) + "\n"
     if name in ("dirname", "basename") and known(path := operands[0].rstrip("/") or "/"):

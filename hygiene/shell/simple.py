@@ -118,6 +118,10 @@ class Runner(Expander):
                 command.stdin, command.feeder = command.file_text(target), sources[0] if sources else None
 
     def dispatch(self, command: Command, scope: Scope) -> Status:
+        if not command.name and command.args and command.dialect == "bash":
+            holes = self.line.holes_in(command.words[0])
+            if len(command.words[0]) == 1 and holes and holes[0][1].kind in ("variable", "choice"):
+                command = command.inner(command.args)  # as in `$SUDO rm`
         name = command.name
         if name in scope.functions and not command.via[len(scope.via) :]:
             return self._call(command, scope)

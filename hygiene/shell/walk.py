@@ -14,7 +14,7 @@ from hygiene.shell.syntax import MAX_ITEMS, MAX_LENGTH, Node, TooBig
 class Walker(Runner):
     def line_of(self, text: str, dialect: Dialect, cwd: str, env: Mapping[str, str]) -> Line:
         line = self.line
-        line.home = env.get("HOME", "")
+        line.text, line.home = text, env.get("HOME", "")
         if len(text) > MAX_LENGTH:
             text, line.problem = text[:MAX_LENGTH], f"it is longer than {MAX_LENGTH:,} characters"
         if not known(text):

@@ -1,0 +1,30 @@
+"""Stops a shell command that would destroy something that cannot be had back, and says what.
+
+It reads the line without running it, and asks git what would be lost: `git restore` on an unchanged file passes, and
+`rm -rf src` over uncommitted work does not. It guards against accidents. It is not a sandbox.
+"""
+
+from collections.abc import Iterator
+
+from hygiene import wake
+from hygiene.checks.context import Context
+from hygiene.checks.destructive import rulebook
+from hygiene.model import Call, Event, Finding
+
+NAME = "destructive"
+
+
+def check(event: Event, context: Context) -> Iterator[Finding]:
+    settings = context.settings.guard
+    if not (
+        isinstance(event, Call) and event.command and wake.wakes(event.command, rulebook.wake_table(settings.rules))
+    ):
+        return
+    from hygiene.checks.destructive.verdict import judge
+
+    verdict = judge(event, settings, context.workspace)
+    if verdict.stops:
+        first = verdict.stops[0]
+        details = {"command": event.command, "parts": [part._asdict() for part in verdict.stops]}
+        message = f"`{first.text}`: {first.lost}"
+        yield Finding(NAME, event.id, event.session, event.time, message, first.decided, first.rule, "", details)

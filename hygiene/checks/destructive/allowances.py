@@ -1,0 +1,80 @@
+"""Whether one of the user's allowances covers a hit."""
+
+import zlib
+
+from hygiene import paths
+from hygiene.checks.destructive.case import Case, Hit, within
+from hygiene.checks.destructive.patterns import like
+from hygiene.config.guard import Allowance
+from hygiene.shell import Command, parse
+
+NEVER_ALLOWED = "guard.settings"
+
+
+def fingerprint(case: Case, command: Command, hit: Hit) -> str:
+    """The same for the same command in any worktree. Unlike the command, it can be stored with no secret in it."""
+    pieces = [hit.rule, command.remote, command.place, *command.words, command.stdin or ""]
+    pieces += [one.target for one in command.redirects if one.replaces and one.target != "/dev/null"]
+    pieces += [f"{name}={value}" for name, value in sorted(command.env.items())]
+    pieces += [command.feeder.text] if command.feeder else []
+    text = command.show("\0".join(pieces)).replace(_top(case), "")
+    raw = text.encode("utf-8", "replace")
+    return f"{zlib.crc32(raw):08x}{zlib.adler32(raw):08x}"
+
+
+def covering(case: Case, command: Command, hit: Hit, allowances: tuple[Allowance, ...]) -> Allowance | None:
+    """A lasting one comes first, so that one given once is not used up for nothing."""
+    if hit.rule == NEVER_ALLOWED:
+        return None
+    for allowance in sorted(allowances, key=lambda one: one.once):
+        if _covers(allowance, case, command, hit) and not (allowance.once and case.workspace.used_up(allowance.id)):
+            return allowance
+    return None
+
+
+def _covers(allowance: Allowance, case: Case, command: Command, hit: Hit) -> bool:
+    project = case.workspace.project(case.cwd)
+    if allowance.project and not (
+        within(project, allowance.project) if case.workspace.blind else project == allowance.project
+    ):
+        return False
+    if allowance.rule and not like(hit.rule, allowance.rule):
+        return False
+    if allowance.part and allowance.part != fingerprint(case, command, hit):
+        return False
+    if allowance.command and not _has_shape(case, command, allowance.command):
+        return False
+    if allowance.path:
+        tops = {_top(case), allowance.project or project}
+        allowed = [paths.canonical(allowance.path, top) for top in tops]
+        if not (
+            hit.paths
+            and all(any(within(path, one) or ("*" in one and like(path, one)) for one in allowed) for path in hit.paths)
+        ):
+            return False
+    if allowance.local_dev:
+        from hygiene.checks.destructive.data import is_local
+
+        return like(hit.rule, "data.*|cloud.docker-volumes") and is_local(case, command)
+    return True
+
+
+def _top(case: Case) -> str:
+    return (None if case.workspace.blind else case.workspace.root(case.cwd)) or case.cwd
+
+
+def _has_shape(case: Case, command: Command, shape: str) -> bool:
+    """Word for word, where `*` matches within a word, and a last `*` on its own matches all the rest."""
+    from fnmatch import fnmatchcase
+
+    for wanted in parse(shape, "bash", case.cwd, {"HOME": case.line.home}).commands[-1:]:
+        patterns, words = [wanted.show(word) for word in wanted.args], [command.show(word) for word in command.args]
+        if patterns[-1:] == ["*"]:
+            patterns, words = patterns[:-1], words[: len(patterns) - 1]
+        same = wanted.name == command.name and wanted.remote == command.remote and len(patterns) == len(words)
+        # A wildcard must not climb out of the folder that the shape names.
+        return same and all(
+            word == one or (fnmatchcase(word, one) and ".." not in word.split("/"))
+            for word, one in zip(words, patterns, strict=True)
+        )
+    return False

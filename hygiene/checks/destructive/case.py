@@ -1,0 +1,103 @@
+"""One line under judgement, and what the judges of each family give back."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from hygiene import paths
+from hygiene.checks.workspace import Unsettled, Workspace
+from hygiene.shell import Command, Line, known
+from hygiene.text import plural
+
+
+class Hit(NamedTuple):
+    rule: str
+    lost: str = ""  # what would go
+    paths: tuple[str, ...] = ()  # the same, for allowances
+    save: str = ""  # a command to run first
+    instead: str = ""  # a command to run in its place
+    decided: bool = True
+
+
+class Copy(NamedTuple):
+    command: Command
+    source: str
+    target: str
+    moved: bool
+
+
+class Case:
+    def __init__(self, line: Line, cwd: str, workspace: Workspace, strict: bool = False) -> None:
+        self.line, self.workspace, self.strict = line, workspace, strict
+        self.cwd, self.home = workspace.real(cwd), workspace.real(line.home)
+        self.created: dict[str, Command] = {}  # the new files and folders of the line so far
+        self.copies: list[Copy] = []
+        self.disowned: list[str] = []
+        self.git_steps: list[Command] = []  # the git commands so far
+
+    def place(self, command: Command) -> str:
+        """Where a command really runs: after a `cd` that fails, that is where the shell already was."""
+        if command.stranded and not (command.remote or self.workspace.blind) and known(command.place):
+            before, index = command.stranded
+            mentioned = command.place.rpartition("/")[2]
+            makers = (one for one in self.line.commands[:index] if one.name != "rm" and one.name != "cd")
+            if not (
+                command.after_success >> index & 1
+                or self.workspace.kind(command.place)
+                or self.is_new(command.place)
+                or any(mentioned in one.text for one in makers)
+            ):
+                return before
+        return command.place
+
+    def is_new(self, path: str) -> bool:
+        return any(folder in self.created for folder in lineage(path))
+
+    def is_own(self, path: str) -> bool:
+        """Whether the session made this very file or folder."""
+        return path in self.created or self.workspace.made(path)
+
+    def is_saved(self, path: str, command: Command) -> bool:
+        """Whether the line has copied it elsewhere by the time that a command runs."""
+        return any(
+            within(path, copy.source) and command.after_success >> copy.command.index & 1 for copy in self.copies
+        )
+
+    def exists(self, path: str) -> bool | None:
+        try:
+            return bool(self.workspace.kind(path))
+        except Unsettled:
+            return None
+
+    def name(self, path: str) -> str:
+        inside, at_home = paths.relative(path, self.cwd), paths.relative(path, self.home) if self.home else None
+        return inside or (path if at_home is None else f"~/{at_home}".rstrip("/"))
+
+    def names(self, found: Sequence[str], what: str) -> str:
+        return f"{plural(len(found), 'file')} {what}: {listed([self.name(path) for path in found[:6]])}"
+
+    def git(self, root: str, *words: str) -> str:
+        """A git command for the agent to run from where it is."""
+        return quoted(["git", *(() if root == self.cwd else ("-C", root)), *words])
+
+
+def within(path: str, folder: str) -> bool:
+    return bool(folder) and paths.relative(path, folder) is not None
+
+
+def lineage(path: str) -> list[str]:
+    """A path and the folders above it."""
+    parts = path.rstrip("/").split("/")[:200]
+    return ["/".join(parts[:count]) for count in range(len(parts), 1, -1)]
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (", …" if names[5:] else "")
+
+
+def quoted(words: Iterable[str]) -> str:
+    def quote(word: str) -> str:
+        if word and all(char.isalnum() or char in "-_./=:+" for char in word):
+            return word
+        return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else "'" + word.replace("'", "'\\''") + "'"
+
+    return " ".join(map(quote, words))

@@ -1,0 +1,214 @@
+"""What database clients are told to do, and whether the database is a throw-away or a local one."""
+
+import re
+from collections.abc import Iterator
+
+from hygiene.checks.destructive.case import Case, Hit
+from hygiene.checks.destructive.targets import FRESH, targets
+from hygiene.checks.workspace import Unsettled
+from hygiene.shell import Command, known
+from hygiene.shell.options import options
+from hygiene.text import excerpt
+
+_EMBEDDED = ("sqlite3", "sqlite", "duckdb", "litecli")
+_MONGO = ("mongosh", "mongo")
+_REDIS = ("redis-cli", "valkey-cli", "keydb-cli")
+_SQL: tuple[str, ...] = (
+    "psql",
+    "pgcli",
+    "mysql",
+    "mariadb",
+    "mycli",
+    "sqlcmd",
+    "invoke-sqlcmd",
+    "sqlplus",
+    "cqlsh",
+    "snowsql",
+    "usql",
+)
+_SQL += ("clickhouse-client", "clickhouse", "cockroach", "trino", *_EMBEDDED)
+# These take SQL only after one of the words given.
+_CARRIERS = {"bq": "query", "wrangler": "execute", "turso": "shell", "prisma": "execute", "heroku": "pg:psql"}
+_CARRIERS |= {"rails": "dbconsole", "supabase": "query", "manage.py": "dbshell"}
+CLIENTS = frozenset((*_SQL, *_MONGO, *_REDIS, *_CARRIERS))
+
+_NOT_CODE = r"(?s)--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'?"
+_HOLDS_DATA = r"(?:table|database|schema|keyspace|tablespace|owned by|materialized view|partition)"
+_NAMES = r"(?: if (?:not )?exists)? ([^ (]+(?: ?, ?[^ (]+)*)"
+_MONGO_WIPES = (
+    r"\.(?:dropDatabase|drop|dropCollection)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]"
+    r"|\{\s*(?:dropDatabase|drop)\s*:"
+)
+_ADDRESSES = ("DATABASE_URL", "DB_HOST", "PGHOST", "MYSQL_HOST", "REDIS_URL", "MONGODB_URI", "DOCKER_HOST")
+_LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1", "[::1]", "0.0.0.0", "")
+
+
+def judge(case: Case, command: Command) -> Iterator[Hit]:
+    name = command.name
+    texts = [re.sub(r"^(?:--[\w-]+=|-[ceQq](?=\w+ ))", "", arg) for arg in command.args]
+    texts += [text for arg in texts if (text := command.file_text(arg))] + [command.stdin or _echoed(command)]
+    if name in _REDIS:
+        yield from _redis(command)
+    elif name in _MONGO:
+        code = re.sub(r"""(?s)"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|//[^\n]*""", "''", "\n".join(texts))
+        if found := re.search(_MONGO_WIPES, code):
+            yield Hit("data.mongo", f"all that {found[0].strip('.({:,) ').partition('(')[0]} reaches")
+    elif (name not in _CARRIERS or _CARRIERS[name] in command.args) and not _is_scratch_file(case, command):
+        for statement in _wipes(";".join(re.sub(_NOT_CODE, _blank, text) for text in texts), name):
+            if not (statement.startswith("drop database") and made_on_the_line(case, command, statement.split()[-1])):
+                yield Hit("data.sql", f"the data behind `{excerpt(command.show(statement), 80)}`")
+
+
+def _blank(found: re.Match[str]) -> str:
+    return "''" if found[0].startswith("'") else " "
+
+
+def _echoed(command: Command) -> str:
+    """What is fed in by a command whose exact output is not known."""
+    feeder = command.feeder
+    return (
+        ";".join([*feeder.args, feeder.stdin or ""]) if feeder and feeder.name in ("printf", "sed", "envsubst") else ""
+    )
+
+
+def _wipes(code: str, client: str) -> list[str]:
+    found: list[str] = []
+    made: set[str] = set()
+    begun = None
+    for piece in re.split(r"(?im);|^[ \t]*go[ \t]*$|^[ \t]*[\\.].*$|\$\w*\$(?:\s*begin\b)?", code):
+        statement = re.sub(r"^explain (?:analyze|\([^)]*analyze[^)]*\)) ", "", " ".join(piece.lower().split()))
+        if re.match(r"begin\b|start transaction", statement):
+            begun = len(found)
+        elif statement in ("rollback", "rollback transaction") and begun is not None:
+            lasting = client in ("mysql", "mariadb", "mycli", "sqlplus")  # there, only DELETE can be rolled back
+            found[begun:] = [one for one in found[begun:] if lasting and not one.startswith("delete")]
+        elif statement.startswith(("commit", "end")):
+            begun = None
+        elif new := re.match(
+            r"create (?:temp(?:orary)? table(?: if not exists)?|table|database|schema) (?!if )([^ (]+)", statement
+        ):
+            made.add(new[1])
+        elif names := _wiped(statement):
+            found += [statement] * any(n not in made and not n.startswith(("#", "temp.", "pg_temp.")) for n in names)
+    return found
+
+
+def _wiped(statement: str) -> list[str]:
+    statement = re.sub(r"^if .{0,200}? (?=drop )", "", statement)
+    if found := re.match(rf"(?:drop {_HOLDS_DATA}|truncate(?: table)?(?: only)?){_NAMES}", statement):
+        return re.split(r" ?, ?", found[1])
+    keeps_data = "constraint|index|key|default|not|foreign|primary|check|identity|expression"
+    if (found := re.match(rf"alter table{_NAMES}", statement)) and re.search(
+        rf" drop (?!(?:{keeps_data})\b)", statement
+    ):
+        return [found[1]]
+    found = re.match(r"(?:with .{0,2000}?[()] ?)?delete (?:from )?(?:only )?([^ ]+)(.*)", statement)
+    if found and not re.search(r"\b(?:where (?!(?:1 ?= ?1|true|1)(?: returning .*)?$)|where\(|limit |join )", found[2]):
+        return [found[1]]
+    return []
+
+
+def _redis(command: Command) -> Iterator[Hit]:
+    words = options(command.args, "-h -p -a -n -u -s -r -i --user --pass --pattern --cert --key --cacert").operands
+    lines = [words] if words else [line.split() for line in (command.stdin or "").splitlines()]
+    for verb, *rest in filter(None, lines):
+        verb = rest[-1] if verb == "call" and rest else verb
+        if verb.lower() in ("flushall", "flushdb"):
+            yield Hit("data.redis", "every key")
+        elif verb.lower() in ("del", "unlink"):
+            sources = [hole.source for word in rest for _, hole in command.line.holes_in(word) if hole.source]
+            for source in sources:
+                pattern = options(source.args, "--pattern").value("--pattern") or source.words[-1]
+                if source.name in _REDIS and pattern in ("*", "--scan"):
+                    yield Hit("data.redis", "every key")
+
+
+def _is_scratch_file(case: Case, command: Command) -> bool:
+    if command.name not in _EMBEDDED:
+        return False
+    args = command.args
+    valued = ("-cmd", "-init", "-separator", "-c", "-s", "-e", "-nullvalue")
+    files = [arg for before, arg in zip(["", *args], args, strict=False) if arg[:1] != "-" and before not in valued]
+    if re.search(r"(?i)\battach\b|\.open\b", " ".join([*args, command.stdin or ""])):
+        return False
+    return not files or _is_scratch(case, command, files[0])
+
+
+def _is_scratch(case: Case, command: Command, name: str) -> bool:
+    from hygiene.checks.destructive.losses import Loss
+
+    if not name or ":memory:" in name or "mode=memory" in name:
+        return True
+    found = [one.path for one in targets(case, command, re.sub(r"^(?:file|sqlite3?):(?://)?|\?.*", "", name))]
+    loss = Loss(case, command, False)
+    return bool(found) and all(FRESH in path or loss.is_scratch(path) or case.is_own(path) for path in found)
+
+
+def is_throw_away(case: Case, command: Command) -> bool:
+    """Whether the line itself shows that a reset reaches only a temporary database. A name like `test` does not."""
+    if command.name == "dropdb":
+        return made_on_the_line(case, command, command.words[-1])
+    address = command.env.get("DATABASE_URL") or command.env.get("DB_DATABASE") or ""
+    return address.startswith(("sqlite", "file:", ":memory:", "/")) and _is_scratch(case, command, address)
+
+
+def made_on_the_line(case: Case, command: Command, name: str) -> bool:
+    makers = (one for one in case.line.commands[: command.index] if one.name == "createdb" and name in one.args)
+    return any(command.after_success >> one.index & 1 for one in makers)
+
+
+def is_local(case: Case, command: Command) -> bool:
+    """Whether nothing points away from this machine: on the line, in the environment, or in the project's `.env`."""
+    in_container = bool({"docker", "podman", "docker-compose"} & set(command.via))
+    if set(command.via) & {
+        "ssh",
+        "kubectl",
+        "oc",
+        "heroku",
+        "railway",
+        "doppler",
+        "op",
+        "infisical",
+        "aws-vault",
+        "dotenv",
+    }:
+        return False
+    said = [*command.args, *command.env.values()]
+    if (
+        command.name in _CARRIERS
+        and command.name not in ("prisma", "rails", "supabase", "manage.py")
+        and "--local" not in said
+    ):
+        return False
+    if not all(map(known, command.args)) or re.search(
+        r"(?i)(?<![a-z])(?:prod|production|staging|live|linked|remote|context)(?![a-z])",
+        " ".join([*said, command.remote]),
+    ):
+        return False
+    settings = {name: case.workspace.environment(name) for name in _ADDRESSES} if not in_container else {}
+    if command.name not in (*_SQL, *_MONGO, *_REDIS, "docker", "docker-compose", "podman") and not in_container:
+        try:
+            lines = case.workspace.text(command.path(".env")).splitlines()
+        except Unsettled:
+            lines = []
+        pairs = (line.removeprefix("export ").partition("=") for line in lines)
+        settings = {name.strip(): value.strip("\"' ") for name, _, value in pairs} | {
+            n: v for n, v in settings.items() if v
+        }
+    settings |= command.env
+    addresses = [settings[name] for name in _ADDRESSES if settings.get(name)]
+    addresses += options(command.args, "-h --host -H -S").values("-h", "--host", "-H", "-S")
+    addresses += [
+        arg
+        for arg in command.args
+        if "://" in arg or (command.name in _MONGO and re.match(r"[\w.-]+(?::\d+)?/\w+$", arg))
+    ]
+    addresses += re.findall(r"\bhost=(\S+)", " ".join(said))
+    return all(_is_local_address(address, in_container) for address in addresses)
+
+
+def _is_local_address(address: str, in_container: bool) -> bool:
+    if address.startswith(("/", "file:", "sqlite", "unix:")):
+        return True
+    host = re.sub(r"[:,]\d+$", "", address.rpartition("://")[2].rpartition("@")[2].partition("/")[0])
+    return host in _LOCAL_HOSTS or (in_container and host.isalpha())

@@ -1,0 +1,319 @@
+"""The commands that delete, overwrite and make files."""
+
+import re
+from collections.abc import Iterator
+
+from hygiene import paths
+from hygiene.checks.destructive import zones
+from hygiene.checks.destructive.case import Case, Copy, Hit, lineage, within
+from hygiene.checks.destructive.targets import (
+    FRESH,
+    Picks,
+    Target,
+    by_name,
+    expanded,
+    found_by,
+    narrowed,
+    printed,
+    targets,
+)
+from hygiene.checks.workspace import Unsettled
+from hygiene.shell import Command, known
+from hygiene.shell.options import git_call, options, parameters
+
+_REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli", "grm")
+_WINDOWS_REMOVERS = ("remove-item", "ri", "rm", "del", "erase", "rd", "rmdir")
+_COPIERS = ("cp", "mv", "install", "ln", "copy-item", "move-item", "copy", "move", "cpi", "mi")
+_CONTENT_WRITERS = ("set-content", "out-file", "clear-content", "clc", "tee-object")
+_OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O --output-document", "sort": "-o --output"}
+_SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr", "$null", "nul", "-")
+
+
+def judge(case: Case, command: Command) -> Iterator[Hit]:
+    try:
+        yield from _deletions(case, command)
+        if command.name in ("rsync", "robocopy"):
+            yield from _sync(case, command)
+        elif command.name in _COPIERS:
+            yield from _copy(case, command)
+        elif command.name in ("chmod", "chown", "chgrp"):
+            yield from _permissions(case, command)
+        yield from _overwrite(case, command, _written(command))
+        for word in _made(command):
+            for target in _all(case, command, [word]):
+                note_new(case, command, target.path)
+    except Unsettled as error:
+        yield Hit("files.uncommitted", str(error), decided=False)
+
+
+def judge_redirections(case: Case, command: Command) -> Iterator[Hit]:
+    words = [one.target for one in command.redirects if one.replaces and one.target.lower() not in _SINKS]
+    yield from _overwrite(case, command, words)
+    for one in command.redirects:
+        if one.op == ">>" and known(one.target) and one.target not in _SINKS and not case.workspace.blind:
+            note_new(case, command, command.path(one.target))
+
+
+def _all(case: Case, command: Command, words: list[str]) -> list[Target]:
+    return [target for word in words for target in targets(case, command, word)]
+
+
+def _lose(case: Case, command: Command, found: list[Target], recursive: bool, overwrite: bool = False) -> Iterator[Hit]:
+    from hygiene.checks.destructive.losses import Loss
+
+    return Loss(case, command, recursive, overwrite).hits(found)
+
+
+def note_new(case: Case, command: Command, path: str) -> None:
+    """With no disk to ask, what a session writes or makes is taken to be its own."""
+    path = path.removesuffix("/.")
+    if not command.remote and known(path) and not any(copy.moved and within(copy.target, path) for copy in case.copies):
+        path = case.workspace.real(path)
+        for one in lineage(path)[: 1 if case.workspace.blind else None]:
+            if case.exists(one) or (case.workspace.blind and (case.strict or within(case.cwd, one))):
+                break
+            case.created.setdefault(one, command)
+
+
+def _deletions(case: Case, command: Command) -> Iterator[Hit]:
+    name, args = command.name, command.args
+    if name == "find" and "-delete" in args:
+        found, recursive = found_by(case, command), False
+    elif (name in _WINDOWS_REMOVERS and any(re.fullmatch(r"(?i)/[sqf]", arg) for arg in args)) or (
+        name in _WINDOWS_REMOVERS and command.dialect == "cmd" and name != "rm"
+    ):
+        words = [arg for arg in args if not re.fullmatch(r"/\w(?::.*)?", arg)]
+        deep = "/s" in map(str.lower, args)
+        found, recursive = _all(case, command, words), deep
+        if name in ("del", "erase"):
+            found = [_files_in(one, deep) for one in found]
+    elif name == "remove-item" or (name in _WINDOWS_REMOVERS and command.dialect == "powershell" and "--" not in args):
+        given = parameters(args, "path literalpath filter include exclude", "recurse force whatif")
+        words = given.values("path", "literalpath") + given.operands
+        found = _all(case, command, words) if words else _piped(case, command)
+        recursive = given.has("recurse", "rf", "fr") or not words
+        if given.has("filter", "include", "exclude"):
+            wanted = given.values("filter", "include")
+            picks = by_name(wanted, given.values("exclude"), recursive, False)
+            found = [narrowed(one._replace(glob=False), picks, wanted) for one in found]
+    elif name.endswith(("directory]::delete", "file]::delete")):
+        found, recursive = _all(case, command, "".join(args[:1]).split("\x1f")[:1]), "directory" in name
+    elif name in _REMOVERS:
+        given = options(args, "-n -s --iterations --size" if name == "shred" else "")
+        recursive = given.has("-r", "-R", "--recursive") or name in ("rimraf", "del-cli")
+        found = _all(case, command, given.operands)
+        if name in ("rimraf", "del-cli"):
+            found = [one._replace(glob="*" in one.path) for one in found]
+    else:
+        return
+    yield from _lose(case, command, found, recursive)
+
+
+def _files_in(target: Target, deep: bool) -> Target:
+    """`del` empties a folder, and with /s looks for a pattern in every folder below."""
+    folder, _, name = target.path.rpartition("/")
+    if not (deep and target.glob) or name in ("*", "*.*"):
+        return target
+    return narrowed(Target(folder or "/"), by_name([name], [], True, True), [name])
+
+
+def _piped(case: Case, command: Command) -> list[Target]:
+    if command.stdin is not None:
+        return _all(case, command, command.stdin.rstrip("\n").split("\x1f"))
+    return printed(case, command.feeder, 0) if command.feeder else []
+
+
+def _written(command: Command) -> list[str]:
+    name, args = command.name, command.args
+    if name in _CONTENT_WRITERS or name in ("new-item", "ni"):
+        given = parameters(
+            args,
+            "path literalpath filepath value encoding itemtype type inputobject variable name width",
+            "append force noclobber nonewline",
+        )
+        if given.has("append", "noclobber", "name") or (
+            name in ("new-item", "ni")
+            and (not given.has("force") or "d" in (given.value("itemtype", "type") or "").lower()[:1])
+        ):
+            return []
+        return given.values("path", "literalpath", "filepath") or given.operands[:1]
+    if name in ("tee", "sponge"):
+        return [] if name == "sponge" or (given := options(args)).has("-a", "--append") else given.operands
+    if name == "truncate":
+        given = options(args, "-s --size -r")
+        return [] if (given.value("-s", "--size") or "").startswith("+") else given.operands
+    if name == "dd":
+        return [arg[3:] for arg in args if arg.startswith("of=")]
+    if name in _OUTPUT_OPTIONS:
+        given = options(args, _OUTPUT_OPTIONS[name] + " -H -d -X -u -k" * (name == "curl"))
+        return [word for word in given.values(*_OUTPUT_OPTIONS[name].split()) if word not in given.operands]
+    return []
+
+
+def _made(command: Command) -> list[str]:
+    if command.name in ("mkdir", "md", "touch"):
+        return options(command.args, "-m -t -d -r").operands
+    if command.name in ("new-item", "ni"):
+        given = parameters(command.args, "path itemtype type value name")
+        return ["/".join((given.values("path") or given.operands)[:1] + given.values("name"))]
+    if command.name in ("gcc", "g++", "cc", "clang", "go", "rustc"):
+        return options(command.args, "-o").values("-o")
+    call = git_call(command)
+    if call and call.verb in ("init", "clone") and call.place == command.place:
+        words = options(call.args, "-b --branch --depth -o -c --initial-branch").operands
+        if call.verb == "init":
+            return [f"{(words or ['.'])[0]}/.git"]
+        folders = words[1:] or [word.rstrip("/").rpartition("/")[2].removesuffix(".git") for word in words]
+        return [path for folder in folders for path in (folder, folder + "/.git")]
+    return []
+
+
+def _overwrite(case: Case, command: Command, words: list[str]) -> Iterator[Hit]:
+    yield from _replace(case, command, _all(case, command, [word for word in words if word.lower() not in _SINKS]))
+
+
+def _replace(case: Case, command: Command, found: list[Target]) -> Iterator[Hit]:
+    found = [one for one in found if not _is_edit(case, command, one.path)]
+    risky = [
+        one
+        for one in found
+        if command.remote or zones.is_disk(one.path) or case.exists(one.path) is not False or one.glob
+    ]
+    if case.workspace.blind:  # most writes make a new file, so in a past session only the name can count
+        hits = [hit for hit in _lose(case, command, risky, False, True) if hit.decided]
+    else:
+        hits = list(_lose(case, command, risky, False, True)) if risky else []
+    yield from hits
+    for one in found:
+        note_new(case, command, one.path)
+
+
+def _is_edit(case: Case, command: Command, path: str) -> bool:
+    """Whether the new content is made from the old, as in `jq . a > b && mv b a`."""
+    name = path.rpartition("/")[2]
+    for earlier in case.line.commands[max(command.index - 30, 0) : command.index]:
+        if earlier.name in ("git", "rm", "echo", "ls", "test", "[", "wc") or not any(
+            arg.endswith(name) and earlier.path(arg) == path for arg in earlier.args
+        ):
+            continue
+        if command.dialect == "powershell":
+            return earlier.name in ("get-content", "gc", "cat") or "::read" in earlier.name
+        if command.name in _COPIERS or command.name == "cat":
+            written = (
+                one.target
+                for between in case.line.commands[earlier.index : command.index]
+                for one in between.redirects
+                if one.replaces
+            )
+            if any(target in command.args for target in written):
+                return True
+    return False
+
+
+def _copy(case: Case, command: Command) -> Iterator[Hit]:
+    moved = command.name in ("mv", "move-item", "move", "mi")
+    if command.dialect == "powershell":
+        given = parameters(command.args, "path literalpath destination filter include exclude", "recurse force")
+        words = given.values("path", "literalpath") + given.operands + given.values("destination")
+        careful = moved and not given.has("force")
+    else:
+        given = options(command.args, "-t --target-directory -m -o -g -S" if command.name == "install" else "-t -S")
+        words = [word for word in given.operands if command.dialect == "bash" or not re.fullmatch(r"/-?\w", word)]
+        words += given.values("-t", "--target-directory")
+        careful = given.has("-n", "--no-clobber", "-i", "-b", "--backup") or (
+            command.name == "ln" and not given.has("-f", "--force")
+        )
+    ends = _all(case, command, words[-1:]) if words[1:] else []
+    if len(ends) != 1:
+        return
+    end, workspace = ends[0].path.removesuffix("/."), case.workspace
+    if moved and end == "/dev/null":
+        yield from _lose(case, command, _all(case, command, words[:-1]), True)
+        return
+    seeing = not (workspace.blind or command.remote)
+    into = (
+        end != ends[0].path
+        or len(words) > 2
+        or (
+            seeing
+            and (workspace.kind(workspace.real(end)) == "folder" or case.created.get(end, command).name == "mkdir")
+        )
+    )
+    replaced: list[Target] = []
+    copies = []
+    for source in _all(case, command, words[:-1]):
+        for path in expanded(case, source.path, False) if source.glob and seeing else [source.path]:
+            whole = path.endswith("/.") and words[0].endswith("/.")
+            path = path.removesuffix("/.")
+            target = (
+                f"{end.rstrip('/')}/{path.rpartition('/')[2]}" if into and not whole and not given.has("-T") else end
+            )
+            if seeing and workspace.kind(path) == "folder":
+                replaced += [Target(target, picks=_counterpart(case, path), named=False)] * (not moved)
+            elif not (seeing and workspace.kind(path) == "file" and _same(case, path, target)):
+                replaced.append(Target(target, empty=ends[0].empty))
+            if not source.picks and command.name != "ln" and not command.remote:
+                copies.append(Copy(command, workspace.real(path), workspace.real(target), moved))
+    own = [copy for copy in copies if not moved or case.is_own(copy.source)]
+    case.copies += [copy for copy in copies if copy not in own]
+    yield from () if careful else _replace(case, command, replaced)
+    case.copies += own
+    for copy in copies:
+        if copy not in own:  # a folder that has been given other work is no longer scratch
+            case.disowned += [folder for folder in lineage(copy.target) if FRESH not in folder]
+
+
+def _same(case: Case, source: str, target: str) -> bool:
+    text = case.workspace.text(source)
+    return 0 < len(text) < 60_000 and "\ufffd" not in text and text == case.workspace.text(target)
+
+
+def _counterpart(case: Case, source: str) -> Picks:
+    return lambda inside, is_folder, _: not is_folder and case.workspace.kind(f"{source}/{inside}") == "file"
+
+
+def _sync(case: Case, command: Command) -> Iterator[Hit]:
+    from hygiene.checks.destructive.losses import Loss
+
+    if command.name == "robocopy":
+        switches = [arg.lower() for arg in command.args]
+        if "/l" in switches or not {"/mir", "/purge"} & set(switches):
+            return
+        words, spared = [command.args[0] + "/", *command.args[1:2]], []
+    else:
+        given = options(
+            command.args, "-e --rsh --exclude --include --filter -f --exclude-from --files-from --chmod --port"
+        )
+        deletes = any(name.startswith("--del") and name != "--delay-updates" for name, _ in given.given)
+        if not deletes or given.has("-n", "--list-only", "-b", "--backup"):
+            return
+        words, spared = given.operands, [] if given.has("--delete-excluded") else given.values("--exclude")
+    if len(words) < 2:
+        return
+    far = re.match(r"([^/:]{2,}):(.*)", words[-1])
+    end = (far[2] if far[2].startswith("/") else "/home/user/" + far[2].lstrip("~/")) if far else words[-1]
+    ends = [
+        end if word.endswith(("/", ".")) else f"{end}/{word.rpartition('/')[2]}"
+        for word in words[:-1]
+        if "*" not in word
+    ]
+    picks = by_name([], spared, True, False) if spared else None
+    found = [one._replace(picks=picks, named=False) for one in _all(case, command, ends)]
+    hits = list(Loss(case, command, True, remote=far[1] if far else "").hits(found))
+    if (
+        far
+        and not hits
+        and any(zones.in_temporary(one.path) is None and not zones.is_disposable(one.path) for one in found)
+    ):
+        hits = [Hit("files.sync", f"whatever is only in {command.show(words[-1])}")]
+    yield from (hit._replace(rule="files.sync") for hit in hits)
+
+
+def _permissions(case: Case, command: Command) -> Iterator[Hit]:
+    given = options(command.args)
+    for target in _all(case, command, given.operands) if given.has("-R", "--recursive") else ():
+        path = paths.canonical(target.path.removesuffix("/*") or "/")
+        if (zones.is_top(path) and path not in ("/tmp", "/data")) or (
+            command.name == "chmod" and zones.in_home(path, case.home) == ""
+        ):
+            yield Hit("files.permissions", f"the owners or permissions of everything in {case.name(path)}", (path,))

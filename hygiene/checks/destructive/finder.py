@@ -1,0 +1,126 @@
+"""Whether a `find` expression may act on a path. A test that needs more than the name and type may go either way."""
+
+from fnmatch import fnmatchcase
+
+from hygiene.checks.destructive import zones
+
+_ACTIONS = ("-print", "-print0", "-printf", "-delete")
+_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+_BARE: tuple[str, ...] = (
+    "-prune",
+    "-empty",
+    "-depth",
+    "-xdev",
+    "-mount",
+    "-true",
+    "-false",
+    "-ls",
+    "-print",
+    "-print0",
+    "-delete",
+)
+_BARE += ("-follow", "-readable", "-writable", "-executable", "-nouser", "-nogroup", "-daystart", "-quit")
+_EITHER = frozenset((True, False))
+_YES, _NO = frozenset((True,)), frozenset((False,))
+_MAX_TERMS = 200
+
+
+class Finder:
+    def __init__(self, args: list[str]) -> None:
+        args = args[next((at for at, arg in enumerate(args) if arg not in ("-H", "-L", "-P", "-E", "-x")), 0) :]
+        count = next((at for at, arg in enumerate(args) if arg.startswith("-") or arg in ("(", "!")), len(args))
+        self.starts = args[:count] or ["."]
+        self.terms: list[tuple[str, str]] = []
+        rest = iter(args[count:])
+        for arg in rest:
+            if arg in _RUNS:
+                next((word for word in rest if word in (";", "+")), None)
+            takes_value = arg.startswith("-") and arg not in (*_BARE, *_RUNS, "-o", "-or", "-a", "-and", "-not")
+            self.terms.append((arg, next(rest, "") if takes_value else ""))
+        depths = {name: int(value) for name, value in self.terms if name.endswith("depth") and value.isdecimal()}
+        self.depths = range(depths.get("-mindepth", 0), depths.get("-maxdepth", 999) + 1)
+        self.acts = ("-delete",) if ("-delete", "") in self.terms else _ACTIONS
+        if len(self.terms) > _MAX_TERMS:
+            self.terms = []
+        if not any(name in self.acts for name, _ in self.terms):
+            self.terms = [("(", ""), *self.terms, (")", ""), (self.acts[0], "")]
+
+    @property
+    def names(self) -> list[str]:
+        """The patterns of which a name must match one; empty if others may be taken too."""
+        if self.selects("\0", "\0", 1, False) or self.selects("\0", "\0", 1, True):
+            return []
+        return [value for name, value in self.terms if name in ("-name", "-iname", "-path", "-ipath", "-wholename")]
+
+    @property
+    def only_caches(self) -> bool:
+        patterns = [name for name in self.names if self.selects(name.replace("*", "x"), name, 1, None)]
+        nothing = not any(self.selects("\0", "\0", self.depths.start, folder) for folder in (True, False))
+        return all(map(zones.is_cache, patterns)) if patterns else nothing and not self.names
+
+    def takes(self, start: str, inside: str, is_folder: bool, recursive: bool) -> bool:
+        """Whether a path below `start` goes, by itself or with a folder above it."""
+        parts = inside.split("/") if inside else []
+        for depth in range(len(parts) + 1):
+            last = depth == len(parts)
+            written = "/".join([start.rstrip("/"), *parts[:depth]])
+            chosen = self.selects(written, written.rpartition("/")[2], depth, is_folder or not last)
+            if chosen and depth in self.depths and (last or recursive):
+                return True
+            if self._pruned and not self._guessed and depth in self.depths:
+                break
+        return False
+
+    def selects(self, path: str, name: str, depth: int, is_folder: bool | None) -> bool:
+        self._subject = path, name, is_folder
+        self._at, self._acted, self._pruned, self._guessed = 0, False, False, False
+        while self._at < len(self.terms):
+            self._any(True)
+            self._at += 1
+        return self._acted
+
+    def _next(self) -> str:
+        return self.terms[self._at][0] if self._at < len(self.terms) else ")"
+
+    def _any(self, live: bool) -> frozenset[bool]:
+        result = self._all(live)
+        while self._next() in ("-o", "-or"):
+            self._at += 1
+            other = self._all(live and False in result)
+            result = (result & _YES) | other if False in result else result
+        return result
+
+    def _all(self, live: bool) -> frozenset[bool]:
+        result = _YES
+        while self._next() not in (")", "-o", "-or"):
+            other = self._one(live and True in result)
+            result = (result & _NO) | other if True in result else result
+        return result
+
+    def _one(self, live: bool) -> frozenset[bool]:
+        name, value = self.terms[self._at]
+        self._at += 1
+        if name in ("!", "-not") and self._next() != ")":
+            return frozenset(not outcome for outcome in self._one(live))
+        if name == "(":
+            result = self._any(live)
+            self._at += 1
+            return result
+        self._acted |= live and name in self.acts
+        self._pruned |= live and name == "-prune"
+        outcome = self._test(name, value)
+        self._guessed |= live and outcome is None
+        return _EITHER if outcome is None else _YES if outcome else _NO
+
+    def _test(self, test: str, value: str) -> bool | None:
+        path, name, is_folder = self._subject
+        if test in ("-name", "-path", "-wholename"):
+            return fnmatchcase(name if test == "-name" else path, value)
+        if test in ("-iname", "-ipath"):
+            return fnmatchcase((name if test == "-iname" else path).lower(), value.lower())
+        if test in ("-type", "-xtype"):
+            return None if is_folder is None else ("d" if is_folder else "f") in value
+        if test in ("-empty", "-false") or (test, value) == ("-size", "0"):
+            return False  # what is empty holds nothing to lose
+        always = (*_ACTIONS, "-prune", "-a", "-and", "-true", "-depth", "-maxdepth", "-mindepth", "-xdev")
+        return True if test in always else None

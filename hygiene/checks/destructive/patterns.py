@@ -1,0 +1,98 @@
+"""Matching a command against a rule's pattern, such as `docker compose down -v|--volumes`.
+
+The first word is the program. Other words match its operands in order, from the first; `...` skips any number. Words
+with a dash match options anywhere. `|` parts alternatives, `*` is a wildcard, and letter case is ignored.
+"""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cache
+
+from hygiene.config.guard import Rule
+from hygiene.shell.command import Command, program
+
+# They take the real program as their first operand.
+_LAUNCHERS = ("py", "php", "node", "ruby", "pnpm", "yarn", "bun", "sail", "symfony", "spring", "sh", "bash")
+_HARMLESS = ("--help", "-help", "/?", "--dry-run", "--dryrun", "--what-if", "-whatif", "--pretend", "--preview-only")
+
+
+def rehearsal(command: Command) -> bool:
+    """Whether it asks for help or a dry run."""
+    args = [arg.lower() for arg in command.args]
+    for arg in args[: args.index("--")] if "--" in args else args:
+        name, _, value = arg.replace(":$", "=").partition("=")
+        if name in _HARMLESS and value not in ("none", "false"):
+            return True
+    return args[-1:] == ["-h"] or (args[-1:] == ["help"] and command.name == "aws")
+
+
+def matching(command: Command, rules: tuple[Rule, ...]) -> Iterator[Rule]:
+    readings = [(command.name, command.args)]
+    if command.name in _LAUNCHERS or command.name.startswith("python"):
+        operands = [at for at, arg in enumerate(command.args) if not arg.startswith("-")]
+        readings += [(program(command.args[at]), command.args[at + 1 :]) for at in operands[:3]]
+    for name, args in readings:
+        name = "mkfs" if name.startswith("mkfs.") else name
+        for rule in _for_program(name, rules):
+            if any(_matches(one, name, args) for one in rule.commands) and not any(
+                _matches(one, name, args) for one in rule.unless
+            ):
+                yield rule
+
+
+@cache
+def _for_program(name: str, rules: tuple[Rule, ...]) -> list[Rule]:
+    return [rule for rule in rules if any(_is_program(name, pattern) for pattern in rule.commands)]
+
+
+def _is_program(name: str, pattern: str) -> bool:
+    return any(like(name, program(choice)) for choice in pattern.split(None, 1)[0].split("|"))
+
+
+def like(word: str, choices: str) -> bool:
+    for choice in choices.split("|"):
+        stem = choice.strip("*")
+        if "*" in stem or "?" in stem or "[" in stem:
+            found = fnmatchcase(word, choice)
+        elif choice.startswith("*"):  # the common shapes need no regular expression, which is slow to compile
+            found = stem in word if choice.endswith("*") else word.endswith(stem)
+        else:
+            found = word.startswith(stem) if choice.endswith("*") else word == stem
+        if found:
+            return True
+    return False
+
+
+def _matches(pattern: str, name: str, args: list[str]) -> bool:
+    if not _is_program(name, pattern):
+        return False
+    wanted = pattern.lower().split()[1:]
+    flags, operands = _read([arg.lower() for arg in args])
+    if not all(any(like(flag, token) for flag in flags) for token in wanted if token.startswith("-")):
+        return False
+    steps = [token for token in wanted if not token.startswith("-")]
+    reached = {0}  # how many steps may have been matched so far
+    for word, optional in operands:
+        reached |= {at + 1 for at in reached if steps[at : at + 1] == ["..."]}
+        if len(steps) in reached:
+            return True
+        moved = {at + 1 for at in reached if like(word, steps[at])}
+        reached = moved | {at for at in reached if optional or steps[at] == "..."}
+    return len(steps) in reached
+
+
+def _read(args: list[str]) -> tuple[set[str], list[tuple[str, bool]]]:
+    """The options, also as `name=value`, and the operands. A word after an option may be either its value or not."""
+    flags: set[str] = set()
+    operands = []
+    for previous, arg in zip(["", *args], args, strict=False):
+        if arg.startswith("-"):
+            flags.update((arg,) if arg.endswith("=false") else (arg, arg.partition("=")[0]))
+            if arg[1:].isalpha():
+                flags.update(f"-{letter}" for letter in arg[1:] if len(arg) <= 4)
+                flags.add(f"{arg[:2]}={arg[2:]}")
+        else:
+            valued = previous.startswith("-") and "=" not in previous
+            flags.update([f"{previous}={arg}"] * valued)
+            operands.append((arg, valued))
+    return flags, operands

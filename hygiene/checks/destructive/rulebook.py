@@ -1,0 +1,77 @@
+"""The built-in rules, from `rules/*.toml`. Reading TOML is slow for a hook, so it may keep a compiled copy."""
+
+import marshal
+import os
+from functools import cache
+from itertools import product
+from typing import Any
+
+from hygiene import __version__, places, wake
+from hygiene.config.guard import Rule
+
+FAMILIES = ("files", "git", "data", "cloud", "guard")
+FILES = tuple(os.path.join(os.path.dirname(__file__), "rules", f"{family}.toml") for family in FAMILIES)
+
+
+@cache
+def builtin() -> tuple[Rule, ...]:
+    try:
+        with open(_copy_file(), "rb") as file:
+            stamp, rows = marshal.load(file)
+        if stamp == _stamp():
+            return tuple(Rule(*row) for row in rows)
+    except (OSError, EOFError, ValueError, TypeError):
+        pass
+    import tomllib
+
+    rules = []
+    for family, path in zip(FAMILIES, FILES, strict=True):
+        with open(path, "rb") as file:
+            for name, table in tomllib.load(file).items():
+                fields: dict[str, Any] = {
+                    key: tuple(value) if type(value) is list else value for key, value in table.items()
+                }
+                rules.append(Rule(f"{family}.{name}", **fields))
+    return tuple(rules)
+
+
+def compiled() -> tuple[str, bytes]:
+    """Where the copy belongs, and its content."""
+    return _copy_file(), marshal.dumps((_stamp(), [tuple(rule) for rule in builtin()]))
+
+
+def _copy_file() -> str:
+    return os.path.join(places.state_dir(), "cache", "rules")
+
+
+def _stamp() -> list[object]:
+    return [__version__, *((status.st_mtime_ns, status.st_size) for status in map(os.stat, FILES))]
+
+
+def find(name: str, own: tuple[Rule, ...] = ()) -> Rule | None:
+    return next((rule for rule in (*builtin(), *own) if rule.id == name), None)
+
+
+@cache
+def wake_table(own: tuple[Rule, ...] = ()) -> wake.Table:
+    return wake.table([phrase for rule in (*builtin(), *own) for phrase in (*rule.wake, *pattern_phrases(rule))])
+
+
+def has_destructive_verb(text: str, own: tuple[Rule, ...]) -> bool:
+    """For a line that cannot be judged properly."""
+    verbs = [phrase for rule in builtin() if rule.id == "guard.unparsed" for phrase in rule.wake]
+    verbs += [phrase for rule in (*builtin(), *own) for phrase in pattern_phrases(rule) if phrase]
+    return wake.mentions(text, wake.table(verbs))
+
+
+def pattern_phrases(rule: Rule) -> list[str]:
+    """A pattern wakes on its program with the first two words that have no wildcard."""
+    phrases: list[str] = []
+    for pattern in rule.commands:
+        program, *rest = (token.split("|") for token in pattern.split())
+        plain = [names for names in rest if all(name[:1].isalpha() and not set(name) & set("*?[") for name in names)]
+        names = [name.rpartition("/")[2] for name in program]
+        if set("".join(names)) & set("*?["):
+            return [""]
+        phrases += map(" ".join, product(names, *plain[:2]))
+    return phrases

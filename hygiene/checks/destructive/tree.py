@@ -1,0 +1,270 @@
+"""The uncommitted content of a working tree, as it will be when a command runs: after the line's earlier steps.
+
+A step that saves content counts only if it must have succeeded. One that exposes content always counts.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from hygiene import paths
+from hygiene.checks.destructive import zones
+from hygiene.checks.destructive.case import Case, Hit, within
+from hygiene.checks.workspace import Change
+from hygiene.shell import Command, known
+from hygiene.shell.options import GitCall, Options, git_call, options
+
+# Where the only copy of some content is.
+STAGED, EDITED, UNTRACKED, IGNORED = "staged", "edited", "untracked", "ignored"
+TRACKED = frozenset((STAGED, EDITED))
+ANYWHERE = frozenset((STAGED, EDITED, UNTRACKED, IGNORED))
+CONFLICTS = ("UU", "AA", "AU", "UA", "DU", "UD")
+RESTORED = "(what an earlier step on the line brings back)"
+_VALUED = "-m --message -F --file -C -c --author --date -s --source -b -B"
+
+Content = dict[str, frozenset[str]]
+
+
+def steps(case: Case, root: str | None) -> Iterator[tuple[Command, GitCall, Options]]:
+    """The earlier git commands in a working tree; with no disk to ask, all of them."""
+    for step in case.git_steps:
+        call = git_call(step)
+        if call and not step.remote and (root is None or (known(call.place) and root_of(case, call.place) == root)):
+            yield step, call, options(call.args, _VALUED if call.verb in ("commit", "stash", "restore") else "")
+
+
+def root_of(case: Case, place: str) -> str | None:
+    return case.workspace.root(case.workspace.real(place))
+
+
+def succeeded(step: Command, command: Command) -> bool:
+    return bool(command.after_success >> step.index & 1)
+
+
+def ran(step: Command, command: Command) -> bool:
+    return bool((command.after_run | command.after_success) >> step.index & 1)
+
+
+def stash_action(given: Options) -> tuple[str, list[str]]:
+    """The subcommand of `git stash`, and the rest of its operands."""
+    words = given.operands[: len(given.operands) - len(given.after_dashes or ())]
+    return (words[0], given.operands[1:]) if words else ("push", given.operands)
+
+
+def all_stashed(case: Case, command: Command, places: frozenset[str]) -> bool:
+    """Whether the step just before has put away all such content. This needs no disk."""
+    for step, call, given in list(steps(case, None))[-1:] if case.workspace.blind and not case.strict else ():
+        action, rest = stash_action(given)
+        whole = call.verb == "stash" and (action == "save" or (action == "push" and not rest))
+        return whole and ran(step, command) and places <= _stashed_places(given)
+    return False
+
+
+def _stashed_places(given: Options) -> frozenset[str]:
+    if given.has("-p", "--patch", "-S", "--staged"):
+        return frozenset()
+    return (
+        ANYWHERE
+        if given.has("-a", "--all")
+        else TRACKED | ({UNTRACKED} if given.has("-u", "--include-untracked") else TRACKED)
+    )
+
+
+class Tree:
+    def __init__(self, case: Case, command: Command, folder: str, root: str, pathspecs: Sequence[str] = ()) -> None:
+        self.case, self.command, self.root = case, command, root
+        self.stashes: list[Content] = []  # those that the line itself makes
+        self.committed = False  # whether the line commits anything
+        earlier = list(steps(case, root))
+        changes = case.workspace.changes(folder, pathspecs)
+        self.codes = {change.path: change.code for change in changes}
+        self.content: Content = {}
+        for change in changes:
+            self.content[change.path] = self.content.get(change.path, frozenset()) | _places(change)
+        for step, call, given in earlier:
+            if not (given.has("--dry-run") or (call.verb in ("add", "rm") and given.has("-n"))):
+                self._follow(step, call, given)
+
+    def at_risk(self, places: frozenset[str]) -> list[str]:
+        found = [path for path, held in self.content.items() if held & places]
+        return [path for path in found if not self.case.is_saved(path, self.command)]
+
+    def worth_keeping(self, found: list[str]) -> list[str]:
+        """Without build output. Of what is ignored, only secrets, data and repositories are worth keeping."""
+        kept = []
+        for path in found:
+            inside, held = paths.relative(path, self.root) or "", self.content[path]
+            if held & TRACKED:
+                kept.append(path)
+            elif zones.is_cache(inside):
+                continue
+            elif UNTRACKED in held:
+                kept += [path] if zones.is_precious(path) or not self._is_output(inside) else []
+            elif not zones.output_part(inside):
+                kept += self._precious_in(path)
+        return kept
+
+    def _is_output(self, inside: str) -> bool:
+        part = zones.output_part(inside)
+        if part in ("", inside):
+            return bool(part)
+        return not self.case.workspace.git_says(self.root, "ls-files", "--", f":(literal){part}")
+
+    def _precious_in(self, path: str) -> list[str]:
+        found: list[str] = []
+        workspace, waiting = self.case.workspace, [path.rstrip("/")]
+        while waiting and len(found) < 6:
+            current = waiting.pop()
+            name = current.rpartition("/")[2]
+            if name == ".git":
+                found += [current.removesuffix(".git")] if holds_work(self.case, self.command, current[:-5]) else []
+            elif zones.is_precious(name) and workspace.kind(current) != "link":
+                found.append(current)
+            elif not zones.is_disposable(name) and workspace.kind(current) == "folder":
+                waiting += [f"{current}/{child}" for child in workspace.children(current)]
+        for one in found:
+            self.content.setdefault(one, frozenset((IGNORED,)))
+        return found
+
+    def hits(self, rule: str, lost: list[str], ignored_rule: str = "") -> Iterator[Hit]:
+        ignored = [path for path in lost if self.content[path] == {IGNORED}]
+        work = [path for path in lost if self.content[path] != {IGNORED}]
+        if work:
+            yield Hit(rule, self.case.names(work, "with uncommitted changes"), tuple(work), self._save(work, "-u"))
+        if ignored:
+            what = self.case.names(ignored, "that git ignores and has no copy of")
+            yield Hit(ignored_rule or rule, what, tuple(ignored), self._save(ignored, "--all"))
+
+    def _save(self, lost: list[str], flag: str) -> str:
+        if any(code in CONFLICTS for code in self.codes.values()) or any(p.endswith(("/", RESTORED)) for p in lost):
+            return ""  # git stashes neither a conflict nor a repository
+        inside = [paths.relative(path, self.root) or "." for path in lost]
+        if len(inside) > 12:
+            inside = list(dict.fromkeys(path.partition("/")[0] for path in inside))
+        inside = [f":(literal){path}" if set(path) & set("*?[:") else path for path in inside]
+        chosen = ["--", *inside] if len(inside) <= 12 else []
+        git, message = self.case.git, ("-m", "saved first")
+        if not self.case.workspace.git_says(self.root, "rev-parse", "-q", "--verify", "HEAD", may_fail=True):
+            return f"{git(self.root, 'add', '-A', *chosen)} && {git(self.root, 'commit', *message)}" * (flag == "-u")
+        # git cannot stash a file that was added with -N
+        added = git(self.root, "add", "-u") + " && " if " A" in self.codes.values() else ""
+        return added + git(self.root, "stash", "push", flag, *message, *chosen)
+
+    def _matched(self, call: GitCall, pathspecs: list[str], sure: bool) -> list[str]:
+        if not pathspecs:
+            return list(self.content)
+        if not all(map(known, pathspecs)):
+            return [] if sure else list(self.content)
+        matched = {change.path for change in self.case.workspace.changes(call.place, pathspecs)}
+        return [path for path in self.content if path in matched or (path.endswith(RESTORED) and not sure)]
+
+    def _shift(self, chosen: list[str], old: frozenset[str], new: frozenset[str], sure: bool) -> None:
+        for path in chosen:
+            if self.content[path] & old:
+                self.content[path] = (self.content[path] - old if sure else self.content[path]) | new
+
+    def _follow(self, step: Command, call: GitCall, given: Options) -> None:
+        sure, none = succeeded(step, self.command), frozenset[str]()
+        partial = given.has("-p", "--patch", "-i", "--interactive", "-N", "--intent-to-add", "--pathspec-from-file")
+        if call.verb in ("add", "stage") and (given.operands or given.has("-A", "--all", "-u", "--update")):
+            sure = not partial and (sure or (ran(step, self.command) and given.operands in ([], ["."])))
+            old = {EDITED} | ({EDITED} if given.has("-u", "--update") else {UNTRACKED})
+            old |= {IGNORED} if given.has("-f", "--force") else old
+            new = TRACKED if partial else frozenset((STAGED,))
+            self._shift(self._matched(call, given.operands, sure), frozenset(old), new, sure)
+        elif call.verb == "commit":
+            whole = given.has("-a", "--all") or bool(given.operands)
+            taken = TRACKED if whole else frozenset((STAGED,))
+            self.committed |= any(held & taken for held in self.content.values())
+            if not partial and (sure or (ran(step, self.command) and self._commit_is_sure(given))):
+                self._shift(self._matched(call, given.operands, True), taken, none, True)
+        elif call.verb == "stash":
+            self._stash(step, call, given)
+        elif (
+            call.verb == "diff"
+            and sure
+            and any(one.replaces and one.fd in "1" and "/dev/" not in one.target for one in step.redirects)
+        ):
+            if call.args in ([], ["HEAD"], ["--binary"], ["--binary", "HEAD"], ["HEAD", "--binary"]):
+                self._shift(list(self.content), TRACKED if "HEAD" in call.args else frozenset((EDITED,)), none, True)
+        elif call.verb == "mv":
+            self._rename(call, given.operands[:-1])
+        elif call.verb == "rm" and given.has("--cached"):
+            self._shift(self._matched(call, given.operands, False), TRACKED, frozenset((UNTRACKED,)), False)
+        elif (call.verb == "reset" and not given.has("--hard")) or (
+            call.verb == "restore" and given.has("-S", "--staged")
+        ):
+            for path in list(self.content):
+                new_file = self.codes.get(path, "??")[0] in "A?!" or self.codes[path] == " A"
+                old = {STAGED, EDITED} if new_file else {STAGED}
+                self._shift([path], frozenset(old), frozenset((EDITED, UNTRACKED) if new_file else (EDITED,)), False)
+            if call.verb == "reset" and given.operands and self._uncommits(given.operands[0]):
+                self.content[f"{self.root}/{RESTORED}"] = ANYWHERE - {IGNORED}
+
+    def _rename(self, call: GitCall, pathspecs: list[str]) -> None:
+        if all(map(known, pathspecs)) and any(map(_places, self.case.workspace.changes(call.place, pathspecs))):
+            self.content[f"{self.root}/{RESTORED}"] = TRACKED
+
+    def _uncommits(self, target: str) -> bool:
+        from hygiene.checks.destructive.commits import History
+
+        history = History(self.case, self.command, self.root)
+        made = any(call.verb == "commit" for _, call, _ in steps(self.case, self.root))
+        return target != "HEAD" and bool(history.resolve(target)) and (made or bool(history.left_by_move(target)))
+
+    def _commit_is_sure(self, given: Options) -> bool:
+        """A commit with a message seldom fails unless a hook or a signature is involved."""
+        workspace = self.case.workspace
+        if not given.has("-m", "--message") or given.operands or any(c in CONFLICTS for c in self.codes.values()):
+            return False
+        hooks = paths.canonical(workspace.git_says(self.root, "rev-parse", "--git-path", "hooks").strip(), self.root)
+        signed = workspace.git_says(self.root, "config", "--bool", "commit.gpgsign", may_fail=True).strip() == "true"
+        return not signed and all(name.endswith(".sample") for name in workspace.children(hooks))
+
+    def _stash(self, step: Command, call: GitCall, given: Options) -> None:
+        action, rest = stash_action(given)
+        if action in ("push", "save"):
+            pathspecs = rest if action == "push" else []
+            stuck = any(code in (*CONFLICTS, " A") for code in self.codes.values())
+            sure = succeeded(step, self.command) or (ran(step, self.command) and not pathspecs and not stuck)
+            chosen, places = self._matched(call, pathspecs, sure), _stashed_places(given)
+            self.stashes.append(
+                {path: self.content[path] for path in chosen if self.content[path] & (places or TRACKED)}
+            )
+            self._shift(chosen, places, frozenset(), sure)
+        elif action in ("pop", "branch", "apply"):
+            ours = self.stashes[-1] if self.stashes and not rest else {}
+            if action != "apply" or self._dropped_later(step):
+                for path, held in ours.items():
+                    self.content[path] |= held | (TRACKED if held & TRACKED else held)
+                if not ours and (self.stashes or self.case.workspace.git_says(self.root, "stash", "list")):
+                    self.content[f"{self.root}/{RESTORED}"] = ANYWHERE - {IGNORED}
+            if ours and action != "apply" and succeeded(step, self.command):
+                self.stashes.pop()
+
+    def _dropped_later(self, step: Command) -> bool:
+        later = (call for one, call, _ in steps(self.case, self.root) if one.index > step.index)
+        return any(call.verb == "stash" and call.args[:1] in (["drop"], ["clear"]) for call in later)
+
+
+def _places(change: Change) -> frozenset[str]:
+    if change.code in ("??", "!!"):
+        return frozenset((UNTRACKED if change.code == "??" else IGNORED,))
+    if change.code in CONFLICTS:
+        return TRACKED
+    return frozenset([STAGED] * (change.code[0] in "MAT") + [EDITED] * (change.code[1] in "MAT"))
+
+
+def holds_work(case: Case, command: Command, root: str) -> bool:
+    """Whether a working tree has changes, or a repository has commits that no remote has."""
+    if len(root.split("/")) > 60 or case.workspace.root(root) != root:
+        return False
+    tree = Tree(case, command, root, root)
+    if tree.worth_keeping(tree.at_risk(ANYWHERE)):
+        return True
+    unpushed = ("rev-list", "-1", "--all", "--not", "--remotes", "--tags")
+    return case.workspace.kind(root + "/.git") == "folder" and bool(case.workspace.git_says(root, *unpushed))
+
+
+def submodules_in(case: Case, root: str, folder: str) -> list[str]:
+    lines = (line.partition("=") for line in case.workspace.text(root + "/.gitmodules").splitlines())
+    found = (paths.canonical(value.strip(), root) for key, _, value in lines if key.strip() == "path")
+    return [path for path in found if within(path, folder) and path != root]

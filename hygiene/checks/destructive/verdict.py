@@ -1,0 +1,181 @@
+"""Judging a whole line: each command by each family, less what the user allows."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from hygiene import paths, places
+from hygiene.checks.destructive import allowances, patterns, rulebook
+from hygiene.checks.destructive.case import Case, Hit
+from hygiene.checks.workspace import Unsettled, Workspace
+from hygiene.config.guard import GuardSettings, Rule
+from hygiene.model import Call
+from hygiene.shell import Command, Line, home_of, known, parse
+from hygiene.text import excerpt
+
+_READERS = ("cat", "grep", "rg", "head", "tail", "less", "ls", "stat", "wc", "diff", "test", "[", "echo", "get-content")
+
+
+class Part(NamedTuple):
+    """An offending part of a line."""
+
+    rule: str
+    text: str
+    lost: str  # or why that is not known
+    decided: bool
+    reason: str
+    safer: str
+    save: str
+    instead: str
+    fingerprint: str
+    allowed_by: str
+
+
+class Verdict(NamedTuple):
+    line: Line
+    stops: list[Part]  # the decided ones first
+    allowed: list[Part]
+
+
+def judge(call: Call, settings: GuardSettings, workspace: Workspace | None) -> Verdict:
+    """If the line passes, the workspace is told what it makes."""
+    workspace = workspace or Workspace()
+    variables = workspace.variables() or {"HOME": home_of(call.cwd) or "/home/user"}
+    line = parse(call.command, call.dialect, call.cwd, variables)
+    case = Case(line, call.cwd, workspace)
+    found = list(_hits(case, settings.rules))
+    if settings.mode == "strict":
+        unseeing = Workspace()
+        unseeing.made = workspace.made  # type: ignore[method-assign]
+        stopped = {command.index for command, hit in found if hit.decided}
+        said = 'not looked at, since the guard\'s mode is "strict"'
+        again = _hits(Case(line, call.cwd, unseeing, strict=True), settings.rules)
+        found = [(command, hit._replace(save="")) for command, hit in found if hit.decided]
+        found += [
+            (command, Hit(hit.rule, hit.lost if hit.decided else said, hit.paths))
+            for command, hit in again
+            if command.index not in stopped
+        ]
+    parts = list(dict.fromkeys(_part(case, command, hit, settings) for command, hit in found))
+    stops = sorted((part for part in parts if not part.allowed_by), key=lambda part: not part.decided)
+    if not any(part.decided or not workspace.blind for part in stops) or settings.mode == "watch":
+        for path in case.created:
+            workspace.note_made(path)
+        for path in case.disowned:
+            workspace.note_made(path, own=False)
+    return Verdict(line, stops, [part for part in parts if part.allowed_by])
+
+
+def _part(case: Case, command: Command, hit: Hit, settings: GuardSettings) -> Part:
+    rule = rulebook.find(hit.rule, settings.rules)
+    assert rule, hit.rule
+    allowance = allowances.covering(case, command, hit, settings.allowances)
+    return Part(
+        rule.id,
+        excerpt(command.show(command.text), 2000),
+        excerpt(command.show(hit.lost), 600) if hit.lost else rule.reason,
+        hit.decided,
+        rule.reason,
+        rule.safer,
+        hit.save,
+        hit.instead,
+        allowances.fingerprint(case, command, hit),
+        allowance.id if allowance else "",
+    )
+
+
+def _hits(case: Case, own: tuple[Rule, ...]) -> Iterator[tuple[Command, Hit]]:
+    rules = tuple(rule for rule in (*rulebook.builtin(), *own) if rule.commands)
+    for command in case.line.commands:
+        try:
+            yield from ((command, hit) for hit in _command(case, command, rules))
+        except Unsettled as error:
+            yield command, Hit("files.uncommitted", str(error), decided=False)
+    if case.line.problem:
+        yield from _unparsed(case, own)
+
+
+def _command(case: Case, command: Command, rules: tuple[Rule, ...]) -> Iterator[Hit]:
+    name = command.name
+    if _changes_settings(case, command):
+        yield Hit(allowances.NEVER_ALLOWED)
+    if any(">" in one.op and one.op != ">&" and one.target != "/dev/null" for one in command.redirects):
+        from hygiene.checks.destructive import files
+
+        yield from files.judge_redirections(case, command)
+    if patterns.rehearsal(command):
+        return
+    for rule in patterns.matching(command, rules):
+        if rule.id == "data.reset":
+            from hygiene.checks.destructive import data
+
+            if data.is_throw_away(case, command):
+                continue
+        yield Hit(rule.id)
+    if name == "git":
+        if _GIT_VERBS.intersection(command.args) or "-c" in command.args:
+            from hygiene.checks.destructive import git
+
+            yield from git.judge(case, command)
+        case.git_steps.append(command)
+    families = _families(command)
+    if "files" in families:
+        from hygiene.checks.destructive import files
+
+        yield from files.judge(case, command)
+    if "data" in families:
+        from hygiene.checks.destructive import data
+
+        yield from data.judge(case, command) if name in data.CLIENTS else ()
+
+
+def _families(command: Command) -> set[str]:
+    """Those whose wake phrases start with the command's name. The code of the others need not be loaded."""
+    if command.name == "git":
+        return {"files"} if {"init", "clone"} & set(command.args) else set()
+    return {"files"} if "::" in command.name else _by_program().get(command.name, set())
+
+
+@cache
+def _by_program() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for rule in rulebook.builtin():
+        for phrase in rule.wake:
+            found.setdefault(phrase.partition(" ")[0], set()).add(rule.id.partition(".")[0])
+    return found
+
+
+def _changes_settings(case: Case, command: Command) -> bool:
+    words = [one.target for one in command.redirects if ">" in one.op]
+    if command.name not in _READERS and not (
+        command.name == "sed" and not any(a.startswith("-i") for a in command.args)
+    ):
+        words += command.args[-1:] if command.name in ("cp", "copy-item") else command.args
+    named = [command.path(word) for word in words if word.endswith("hygiene.toml")]
+    return (
+        bool(named)
+        and not command.remote
+        and not {paths.canonical(places.user_settings_file()), case.line.home + "/.claude/hygiene.toml"}.isdisjoint(
+            named
+        )
+    )
+
+
+def _unparsed(case: Case, rules: tuple[Rule, ...]) -> Iterator[tuple[Command, Hit]]:
+    text = (
+        "".join(char if known(char) else "?" for char in case.line.text)
+        if not known(case.line.text)
+        else case.line.text
+    )
+    for command in case.line.commands[:200]:
+        text = (
+            text.replace(command.stdin.strip(), "") if command.stdin and command.name in ("git", "gh", "cat") else text
+        )
+    if rulebook.has_destructive_verb(text, rules):
+        whole = Command(case.line, [text], case.cwd, "bash", excerpt(text, 200))
+        yield whole, Hit("guard.unparsed", f"the line cannot be parsed ({case.line.problem})", decided=False)
+
+
+_GIT_VERBS = frozenset(
+    ("reset", "read-tree", "checkout", "checkout-index", "switch", "restore", "rm", "clean", "worktree", "submodule")
+) | {"stash", "branch", "update-ref", "reflog", "gc", "prune", "push"}

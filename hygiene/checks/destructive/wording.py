@@ -1,0 +1,37 @@
+"""What the agent is told when a line is stopped."""
+
+from collections.abc import Sequence
+
+from hygiene.checks.destructive.verdict import Part
+from hygiene.text import excerpt
+
+TAG = "[hygiene:destructive]"
+_SHOWN = 6
+
+
+def denial(parts: Sequence[Part], stop: str = "", asking: bool = False) -> str:
+    lines = [f"{TAG} {'This needs approval' if asking else 'Stopped'}. Nothing on this line ran."]
+    for part in parts[:_SHOWN]:
+        lines += ["", f"`{excerpt(part.text, 200)}` ({part.rule}): {part.reason}"]
+        if part.lost != part.reason:
+            lines.append(
+                f"Would be lost: {part.lost}" if part.decided else f"What would be lost is not known: {part.lost}."
+            )
+        if part.safer:
+            lines.append(f"Safer: {part.safer}")
+    if len(parts) > _SHOWN:
+        lines += ["", f"And {len(parts) - _SHOWN} more."]
+    lines.append("")
+    if all(part.save for part in parts):
+        saves = " && ".join(dict.fromkeys(part.save for part in parts))
+        lines.append(f"If it has to go, save it first, in a call of its own, and then run the line again: `{saves}`")
+    elif all(part.instead for part in parts):
+        lines.append(f"Run this instead: `{' && '.join(dict.fromkeys(part.instead for part in parts))}`")
+    else:
+        lines.append(
+            "Do not work around this stop by reaching the same end another way. "
+            "Carry on with the rest of the task, and tell the person what was stopped and why."
+        )
+    if stop and all(part.rule != "guard.settings" for part in parts):
+        lines.append(f"The person, not you, can allow it with: hygiene allow {stop} --once")
+    return "\n".join(lines)

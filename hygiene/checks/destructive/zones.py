@@ -1,0 +1,135 @@
+"""What a path's name alone says about it."""
+
+from hygiene import paths
+from hygiene.checks.destructive.patterns import like
+from hygiene.shell import home_of
+
+# Made again by a tool, wherever they are.
+_CACHES = frozenset(
+    """node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv .cache .next .nuxt
+    .turbo .parcel-cache .svelte-kit .angular .vite .gradle .dart_tool .nyc_output .eslintcache .ds_store thumbs.db
+    .coverage htmlcov .ipynb_checkpoints .terraform .eggs deriveddata cmakefiles cmakecache.txt .import_linter_cache
+    nohup.out __macosx .docusaurus .sass-cache .pnpm-store""".split()  # noqa: SIM905
+)
+_CACHE_ENDINGS = (
+    ".pyc",
+    ".pyo",
+    ".egg-info",
+    ".o",
+    ".class",
+    ".tsbuildinfo",
+    ".swp",
+    ".gcda",
+    ".gcno",
+    ".coverprofile",
+)
+# Output as a rule, but people also keep sources under these names, so git has the last word.
+_OUTPUT = frozenset(
+    """build dist out target obj _build _site coverage tmp temp .tmp logs log cache caches venv test-results
+    playwright-report storybook-static .output pods coverage.xml coverage.out lcov.info a.out junit.xml""".split()  # noqa: SIM905
+)
+_OUTPUT_ENDINGS = (".log", ".tmp", ".temp", ".orig", ".rej", ".bak", ".pid", ".sock", ".prof", ".map", ".whl", "~")
+_PRECIOUS = (
+    ".env|.env.*|*.env|.envrc|.dev.vars|*.db|*.sqlite|*.sqlite3|*.duckdb|*.db-wal|*.rdb|*.mdb|*.dump|*.pem|*.key|*.p12"
+    "|*.pfx|*.jks|*.keystore|*.tfstate|*.tfvars|*.local|*.local.*|local_settings.py|secrets|secrets.*|credentials*"
+    "|id_rsa|id_ed25519|pg_version|ibdata1|data|pgdata|uploads|backup|backups|.secrets"
+)
+_SYSTEM = frozenset(
+    """bin boot dev etc lib lib32 lib64 libx32 opt proc run sbin snap srv sys usr var nix system library applications
+    private""".split()  # noqa: SIM905
+) | {"windows", "program files", "program files (x86)", "programdata"}
+_HOLDERS = ("home", "users", "mnt", "media", "volumes", "data")
+_SYSTEM_SCRATCH = ("/var/cache/", "/var/lib/apt/lists/", "/library/caches/")
+_TEMPORARY = ("/tmp", "/var/tmp", "/private/tmp", "/dev/shm", "/var/folders", "/private/var/folders", "C:/Windows/Temp")
+_HOME_CACHES = (
+    ".npm/|.yarn/cache/|.m2/repository/|.cargo/registry/|.cargo/git/|go/pkg/|.nuget/packages/|.bun/install/cache/"
+    "|.local/share/pnpm/store/|.local/share/virtualenvs/|.virtualenvs/|.ivy2/|.pub-cache/|appdata/local/npm-cache/"
+)
+KEYS = (".ssh", ".gnupg", ".aws", ".kube", ".azure", ".password-store")
+PERSONAL: tuple[str, ...] = (
+    *KEYS,
+    "documents",
+    "desktop",
+    "pictures",
+    "downloads",
+    "music",
+    "movies",
+    "videos",
+    ".config",
+    "onedrive",
+)
+PERSONAL += ("projects", "code", "work", "repos", "src", "source", "library", "appdata")
+_DISKS = "/dev/sd*|/dev/hd*|/dev/vd*|/dev/xvd*|/dev/nvme*|/dev/mmcblk*|/dev/disk*|/dev/rdisk*"
+_DISKS += "|/dev/mapper/*|/dev/md*|/dev/dm-*"
+
+
+def is_cache(relative: str) -> bool:
+    return any(part in _CACHES or part.endswith(_CACHE_ENDINGS) for part in relative.lower().split("/"))
+
+
+def output_part(relative: str) -> str:
+    """The start of a relative path, up to the first name that looks like build output; "" if none does."""
+    parts = relative.rstrip("/").split("/")
+    for count, part in enumerate(map(str.lower, parts), 1):
+        if part in _OUTPUT or part.endswith(_OUTPUT_ENDINGS) or part.startswith("cmake-build-") or ".log." in part:
+            return "/".join(parts[:count])
+    return ""
+
+
+def is_disposable(relative: str) -> bool:
+    return is_cache(relative) or bool(output_part(relative))
+
+
+def is_precious(path: str) -> bool:
+    name = path.rstrip("/").rpartition("/")[2].lower()
+    return like(name, _PRECIOUS) and not name.endswith((".example", ".sample", ".template")) and not is_cache(name)
+
+
+def is_disk(path: str) -> bool:
+    return like(path.lower(), _DISKS) or "/physicaldrive" in path.lower().replace("\\", "/")
+
+
+def windows_form(path: str) -> str:
+    """Git Bash, Cygwin and WSL each have a way to write a drive."""
+    parts = path.split("/")
+    at = 2 if parts[1:2] in (["mnt"], ["cygdrive"]) else 1
+    if not parts[0] and parts[at:] and len(parts[at]) == 1 and parts[at].isalpha():
+        return paths.canonical(f"{parts[at]}:/" + "/".join(parts[at + 1 :]))
+    return path
+
+
+def in_temporary(path: str, extra: str = "") -> str | None:
+    """The part of a path below the temporary folder that it lies in."""
+    path = windows_form(path)
+    for folder in (*_TEMPORARY, f"{home_of(path)}/AppData/Local/Temp", *filter(None, [extra])):
+        if (inside := paths.relative(path, folder)) is not None:
+            return inside
+    return None
+
+
+def is_top(path: str) -> bool:
+    """The root, a drive, a system folder, or a folder of homes or disks."""
+    parts = windows_form(path).lower().rstrip("/").split("/")[1:]
+    mounted = len(parts) == 2 and parts[0] in ("mnt", "media", "volumes")
+    return not parts or mounted or (len(parts) == 1 and (parts[0] in _SYSTEM or parts[0] in (*_HOLDERS, "tmp")))
+
+
+def is_system(path: str) -> bool:
+    return windows_form(path).lower().partition("/")[2].partition("/")[0] in _SYSTEM
+
+
+def is_system_scratch(path: str) -> bool:
+    return (path.lower() + "/").startswith(_SYSTEM_SCRATCH) or is_disposable(path) or path.endswith(".lock")
+
+
+def in_home(path: str, home: str) -> str | None:
+    """The part of a path below the home folder that it lies in, whoever's that is."""
+    if home and (inside := paths.relative(path, home)) is not None:
+        return inside
+    path = windows_form(path)
+    return paths.relative(path, other) if (other := home_of(path)) else None
+
+
+def is_home_cache(inside: str) -> bool:
+    listed = (inside.lower() + "/").startswith(tuple(_HOME_CACHES.split("|")))
+    return listed or inside.endswith(".lock") or (inside != ".gradle" and is_disposable(inside))

@@ -1,0 +1,70 @@
+"""What the guard may ask about the disk and git. Paths are canonical."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+
+class Unsettled(Exception):
+    """The answer cannot be had. It leads to an undecided finding."""
+
+
+class Change(NamedTuple):
+    path: str  # a folder that git does not look into ends with a slash
+    code: str  # the two letters of `git status --short`
+
+
+class Workspace:
+    """This base knows no disk, so each question about one is unsettled. `repo.workspace` has the one that looks."""
+
+    blind = True
+    why = "the working tree as it was then is gone"
+
+    def __init__(self) -> None:
+        self.own: set[str] = set()
+
+    def variables(self) -> dict[str, str]:
+        """Those of the shell's environment that hold paths."""
+        return {}
+
+    def environment(self, name: str) -> str:
+        return ""
+
+    def made(self, path: str) -> bool:
+        """Whether this session made the file or folder."""
+        return path in self.own
+
+    def note_made(self, path: str, own: bool = True) -> None:
+        (self.own.add if own else self.own.discard)(path)
+
+    def used_up(self, allowance: str) -> bool:
+        return False
+
+    def project(self, folder: str) -> str:
+        """The name that allowances know a folder's project by: its main working tree."""
+        return folder
+
+    def real(self, path: str) -> str:
+        """With symbolic links followed."""
+        return path
+
+    def kind(self, path: str) -> Literal["", "file", "folder", "link"]:
+        raise Unsettled(self.why)
+
+    def children(self, folder: str) -> list[str]:
+        raise Unsettled(self.why)
+
+    def text(self, path: str) -> str:
+        """The start of a file; "" if there is none."""
+        raise Unsettled(self.why)
+
+    def root(self, path: str) -> str | None:
+        """The working tree that holds a path."""
+        raise Unsettled(self.why)
+
+    def git_says(self, folder: str, *args: str, stdin: str = "", may_fail: bool = False) -> str:
+        """The output of a git command that only reads; with `may_fail`, "" if it refuses."""
+        raise Unsettled(self.why)
+
+    def changes(self, folder: str, pathspecs: Sequence[str] = ()) -> list[Change]:
+        """What is changed, untracked or ignored: in the whole working tree, or where the pathspecs match."""
+        raise Unsettled(self.why)

@@ -1,0 +1,112 @@
+"""The guard's part of the hook: judge a call before it runs."""
+
+import os
+
+from hygiene import paths, places
+from hygiene.agents.claude.payloads import Answer
+from hygiene.checks.destructive import allowances, rulebook, wording
+from hygiene.checks.destructive.verdict import Part, judge
+from hygiene.live import gate
+from hygiene.live.run import Run
+from hygiene.model import Call
+from hygiene.repo.workspace import WorkspaceNow
+from hygiene.store import stops
+from hygiene.store.sessions import SessionState
+
+
+class SessionWorkspace(WorkspaceNow):
+    def __init__(self, state: SessionState) -> None:
+        super().__init__()
+        self.state = state
+
+    def made(self, path: str) -> bool:
+        return bool(self.state.get(gate.MADE + path))
+
+    def note_made(self, path: str, own: bool = True) -> None:
+        try:
+            if own or self.made(path):
+                self.state.put(gate.MADE + path, "yes" if own else "")
+        except OSError:
+            return  # then removing it will need a save first
+
+    def used_up(self, allowance: str) -> bool:
+        return stops.is_used(allowance)
+
+
+def handle(run: Run) -> Answer | None:
+    call, settings = run.event, run.settings.guard
+    if not isinstance(call, Call) or "guard" in run.settings.off:
+        return None
+    parts = _judge(run, call) if call.kind == "shell" else _edits_settings(call)
+    if not parts:
+        return None
+    stop = _record(run, call, parts)
+    if settings.mode == "watch":
+        return None
+    return Answer(decision=settings.answer, reason=wording.denial(parts, stop, settings.answer == "ask"))
+
+
+def _judge(run: Run, call: Call) -> list[Part]:
+    settings = run.settings.guard
+    try:
+        verdict = judge(call, settings, SessionWorkspace(run.state))
+    except Exception as error:
+        run.faults.append(error)
+        failed = rulebook.has_destructive_verb(call.command, settings.rules)
+        return [_whole(call, "guard.unparsed", "the guard itself failed on this line")] if failed else []
+    if verdict.stops or settings.mode == "watch":
+        return verdict.stops
+    once = {one.id for one in settings.allowances if one.once} & {part.allowed_by for part in verdict.allowed}
+    taken = {name for name in once if not stops.use(name)}  # by a parallel call
+    return [part for part in verdict.allowed if part.allowed_by in taken]
+
+
+def _edits_settings(call: Call) -> list[Part]:
+    ours = os.path.realpath(places.user_settings_file())
+    changes = call.kind in ("edit", "write") and os.path.realpath(call.path) == ours
+    return [_whole(call, allowances.NEVER_ALLOWED, "")] if changes else []
+
+
+def _whole(call: Call, name: str, doubt: str) -> Part:
+    rule = rulebook.find(name)
+    assert rule
+    text = call.command or f"{call.tool} {call.path}"
+    return Part(name, text, doubt or rule.reason, not doubt, rule.reason, rule.safer, "", "", "", "")
+
+
+def _record(run: Run, call: Call, parts: list[Part]) -> str:
+    """The stop's id; "" if it could not be logged."""
+    from hygiene.store.redact import safe_excerpt
+
+    settings, stop = run.settings.guard, os.urandom(3).hex()
+    command = safe_excerpt(call.command or parts[0].text, 400)
+
+    def safe(text: str) -> str:
+        return command if text == call.command else safe_excerpt(text, 300)
+
+    record = {
+        "id": stop,
+        "time": run.now,
+        "session": run.session,
+        "call": call.id,
+        "project": WorkspaceNow().project(paths.canonical(run.cwd)),
+        "action": "watch" if settings.mode == "watch" else settings.answer,
+        "command": command,
+        "parts": [
+            {
+                "rule": p.rule,
+                "text": safe(p.text),
+                "lost": safe(p.lost),
+                "decided": p.decided,
+                "fingerprint": p.fingerprint,
+            }
+            for p in parts[:50]
+        ],
+    }
+    run.logged["stop"] = stop
+    try:
+        stops.append(record)
+    except OSError as error:
+        run.faults.append(error)
+        return ""
+    return stop

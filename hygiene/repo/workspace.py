@@ -1,0 +1,104 @@
+"""The guard's view of the disk and git as they are now."""
+
+import os
+import stat
+from collections.abc import Sequence
+from typing import Literal
+
+from hygiene import paths, places
+from hygiene.checks.workspace import Change, Unsettled, Workspace
+
+MAX_ENTRIES = 200_000  # names listed for one line
+MAX_GIT_CALLS = 400
+_TEXT_BYTES = 256_000
+
+
+class WorkspaceNow(Workspace):
+    """For one line: it keeps every answer."""
+
+    blind = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: dict[tuple[str, ...], str] = {}
+        self._listed = 0
+
+    def variables(self) -> dict[str, str]:
+        found = {name: value for name, value in os.environ.items() if os.path.isabs(value) and "\n" not in value}
+        found.pop("OLDPWD", None)
+        found["HOME"] = paths.canonical(os.path.expanduser("~"))
+        if user := os.environ.get("USER") or os.environ.get("USERNAME"):
+            found["USER"] = found["USERNAME"] = user
+        return found
+
+    def environment(self, name: str) -> str:
+        return os.environ.get(name, "")
+
+    def project(self, folder: str) -> str:
+        return self.real(paths.canonical(places.main_root(places.project_root(folder))))
+
+    def real(self, path: str) -> str:
+        return paths.canonical(os.path.realpath(path)) if _here(path) else path
+
+    def kind(self, path: str) -> Literal["", "file", "folder", "link"]:
+        try:
+            mode = os.lstat(path).st_mode if _here(path) else 0
+        except (OSError, ValueError):
+            return ""
+        return "folder" if stat.S_ISDIR(mode) else "link" if stat.S_ISLNK(mode) else "file" if mode else ""
+
+    def children(self, folder: str) -> list[str]:
+        try:
+            names = sorted(os.listdir(folder + "/")) if _here(folder) else []
+        except (OSError, ValueError):
+            return []
+        self._listed += len(names)
+        if self._listed > MAX_ENTRIES:
+            raise Unsettled(f"it reaches more than {MAX_ENTRIES:,} files")
+        return names
+
+    def text(self, path: str) -> str:
+        try:
+            if not (_here(path) and os.path.isfile(path)):
+                return ""
+            with open(path, "rb") as file:
+                return file.read(_TEXT_BYTES).decode(errors="replace")
+        except OSError:
+            return ""
+
+    def root(self, path: str) -> str | None:
+        found = places.repository_root(path) if _here(path) else None
+        return paths.canonical(found) if found else None
+
+    def git_says(self, folder: str, *args: str, stdin: str = "", may_fail: bool = False) -> str:
+        from hygiene.repo import git
+
+        key = (folder, stdin, *args)
+        if key not in self._said:
+            if len(self._said) >= MAX_GIT_CALLS:
+                raise Unsettled(f"it would take more than {MAX_GIT_CALLS} questions to git")
+            try:
+                said = git.run(folder, *args, stdin=os.fsencode(stdin), ok=(0, 1, 128, 129) if may_fail else (0,))
+            except (git.GitError, ValueError) as error:
+                raise Unsettled(f"git's state cannot be read ({str(error).splitlines()[0]})") from None
+            self._said[key] = os.fsdecode(said)
+        return self._said[key]
+
+    def changes(self, folder: str, pathspecs: Sequence[str] = ()) -> list[Change]:
+        # `status` would run a configured clean filter. Blanking one is fatal unless it is also made optional.
+        names = self.git_says(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", may_fail=True)
+        filters = sorted({name.rpartition(".")[0] for name in names.split("\0") if name})
+        blanks = [arg for name in filters for key in _BLANKED for arg in ("-c", f"{name}.{key}")]
+        said = self.git_says(folder, *blanks, *_STATUS, "--", *pathspecs)
+        top = (self.root(folder) or folder).rstrip("/")
+        return [Change(f"{top}/{entry[3:]}", entry[:2]) for entry in said.split("\0") if entry]
+
+
+_BLANKED = ("clean=", "process=", "required=false")
+# A submodule has filters of its own, so git must not look inside one.
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules=dirty")
+
+
+def _here(path: str) -> bool:
+    """Whether a path can be one of this machine's."""
+    return os.path.isabs(path + "/") and "\0" not in path and len(path) < 4096
