@@ -24,7 +24,7 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
         except ValueError:
             pass
 """
-PEERS = {"ccusage": ["daily", "--offline", "--json"], "ruleprobe": ["report"]}
+PEERS = {"ccusage": "claude daily --offline --json", "ruleprobe": "report --no-config --root .claude/projects"}
 IDS = re.compile(rb"(toolu_|msg_|req_)\w{4}|[0-9a-f]{4}(?=[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-)")
 
 
@@ -66,7 +66,9 @@ def main() -> None:
             "hygiene": Command(ours, cwd=home),
             "bare loop": Command([sys.executable, "-c", BARE_LOOP, projects]),
         }
-        commands |= {name: Command([name, *args], cwd=home) for name, args in PEERS.items() if shutil.which(name)}
+        commands |= {
+            name: Command([name, *args.split()], cwd=home) for name, args in PEERS.items() if shutil.which(name)
+        }
         read = json.loads(subprocess.run([*ours, "--format", "json"], cwd=home, capture_output=True).stdout)["input"]
         print(f"{given.mb:,} MB, {read['files']:,} files, {read['tool_calls']:,} tool calls, {os.cpu_count()} cores")
         medians = compare(commands, given.rounds, warm_up=0)

@@ -74,10 +74,13 @@ class CodexReader:
         self._running: dict[str, Result] = {}  # by process: its exit comes with a later poll
         self._polls: dict[str, str] = {}
 
-    def read(self, raw: bytes, offset: int, out: list[Event]) -> None:
+    def read(self, raw: bytes, offset: int, out: list[Event]) -> bool:
         line = _LINE.decode(raw)
-        if line.type not in _LINE_TYPES:
-            return
+        if line.type in _LINE_TYPES:
+            self._take(line, offset, out)
+        return False
+
+    def _take(self, line: _Line, offset: int, out: list[Event]) -> None:
         item = line.payload
         if not isinstance(item, _Payload):
             raise ValidationError("no payload")

@@ -26,8 +26,8 @@ class Reader(Protocol):
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool: ...
 
-    def read(self, raw: bytes, offset: int, out: list[Event]) -> None:
-        """Add one line's events, or raise one of `lines.UNREADABLE`."""
+    def read(self, raw: bytes, offset: int, out: list[Event]) -> bool:
+        """Add one line's events, or raise one of `lines.UNREADABLE`. True if the line may hold a hook's message."""
 
     def finish(self, out: list[Event]) -> None:
         """Add the events that were held back."""
@@ -44,7 +44,7 @@ class Damage(NamedTuple):
 class Transcript:
     """The attributes are set as `events` is read.
 
-    `is_note` picks the files whose size is worth working out. `watch` is shown each line, with its offset.
+    `is_note` picks the files whose size is worth working out. `watch` is shown the lines where a hook may speak.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class Transcript:
         path: str,
         start: int = 0,
         is_note: Callable[[str], bool] = lambda path: False,
-        watch: Callable[[bytes, int], object] | None = None,
+        watch: Callable[[bytes], object] | None = None,
     ) -> None:
         self.path, self._start, self._is_note, self._watch = os.fspath(path), start, is_note, watch
         self.client = ""
@@ -107,9 +107,8 @@ class Transcript:
                     complete = offset = offset + size
                     continue
                 try:
-                    read(raw, offset, out)
-                    if watch:
-                        watch(raw, offset)
+                    if read(raw, offset, out) and watch:
+                        watch(raw)
                     complete = offset + size
                 except lines.UNREADABLE:
                     if self._rescue(reader, raw, number, offset, out) or raw[-1] == 10:
@@ -133,9 +132,8 @@ class Transcript:
         reason = "not valid JSON" if raw.endswith(b"\n") else "cut off; the file may still be being written"
         for mended in objects:
             try:
-                reader.read(mended, offset, out)
-                if self._watch:
-                    self._watch(mended, offset)
+                if reader.read(mended, offset, out) and self._watch:
+                    self._watch(mended)
             except lines.UNREADABLE as error:
                 whole, reason = False, f"not in the expected shape ({error})"
         if not whole:

@@ -109,7 +109,7 @@ class _Collector:
             listed = damaged[:_MOST_DAMAGE_LISTED]
             found.files.append(FileRead(path, transcript.client, transcript.problem, listed, len(damaged)))
 
-    def _watch(self, line: bytes, offset: int) -> None:
+    def _watch(self, line: bytes) -> None:
         self._found.shown += delivered.shown(line)
 
     def _keep(self, event: Event) -> bool:

@@ -135,26 +135,24 @@ class ClaudeReader:
         self._reads: dict[str, Result] = {}  # held back: a notice of truncation may follow
         self._interrupted = False
 
-    def read(self, raw: bytes, offset: int, out: list[Event]) -> None:
+    def read(self, raw: bytes, offset: int, out: list[Event]) -> bool:
         try:
             line = _LINE.decode(raw)
         except ValidationError:
             if _KIND.decode(raw).type in _CONVERSATION:
                 raise
-            return
-        kind = line.type
+            return True
         if not self.began:
             self.began = seconds(line.timestamp, 0.0)
-        if kind == "progress" and line.data and line.data.type == "agent_progress":
+        if line.type == "progress" and line.data and line.data.type == "agent_progress":
             line = _nested(line, line.data)
-            kind = line.type
-        if kind == "attachment" and line.attachment:
+        if line.type == "assistant" and line.message:
+            self._assistant(line, line.message, offset, out)
+        elif line.type == "user" and line.message:
+            return self._user(line, line.message, offset, out)
+        elif line.type == "attachment" and line.attachment:
             self._attachment(line, line.attachment, offset, out)
-        elif kind in _CONVERSATION and line.message:
-            if kind == "user":
-                self._user(line, line.message, offset, out)
-            else:
-                self._assistant(line, line.message, offset, out)
+        return line.type in ("attachment", "system")
 
     def finish(self, out: list[Event]) -> None:
         out.extend(self._reads.values())
@@ -201,17 +199,20 @@ class ClaudeReader:
         if id in self._orphans:
             self._result(*self._orphans.pop(id), offset, out)
 
-    def _user(self, line: _Line, message: _Message, offset: int, out: list[Event]) -> None:
+    def _user(self, line: _Line, message: _Message, offset: int, out: list[Event]) -> bool:
         texts = [message.content] if isinstance(message.content, str) else []
-        answers = False
+        answers = failed = False
         for block in message.content if isinstance(message.content, list) else ():
             if isinstance(block, _Block) and block.type == "tool_result":
-                answers = True
+                answers, failed = True, failed or bool(block.is_error)
                 self._result(line, block, offset, out)
             elif isinstance(block, _Block) and block.type == "text":
                 texts.append(as_text(part(block.text, _ANY)))
-        if not texts or self._enter(line, out):
-            return
+        if texts and not self._enter(line, out):
+            self._texts(line, texts, answers, offset, out)
+        return failed or bool(texts)
+
+    def _texts(self, line: _Line, texts: list[str], answers: bool, offset: int, out: list[Event]) -> None:
         self._interrupted |= any(text.startswith(prompts.INTERRUPT) for text in texts)
         written_by_machine = line.is_meta or line.is_compact_summary or line.plan_content or answers
         if not written_by_machine and line.prompt_source != "system" and _is_human(line.origin):
