@@ -46,6 +46,7 @@ def main() -> None:
         ours = {
             "before a shell call": hook("PreToolUse", "Bash", shell),
             "after a shell call": hook("PostToolUse", "Bash", shell),
+            "before an edit": hook("PreToolUse", "Edit", source),
             "after an edit": hook("PostToolUse", "Edit", source),
             "after a read": hook("PostToolUse", "Read", source),
         }
@@ -62,6 +63,7 @@ def main() -> None:
         medians = compare(ours | rare | peers)
 
     medians["total wait, shell call"] = medians["before a shell call"] + medians["after a shell call"]
+    medians["total wait, edit"] = medians["before an edit"] + medians["after an edit"]
     medians["total wait, commit"] = medians["before a commit"] + medians["after a commit"]
     show(medians)
     slowest = max(medians[name] for name in ours)

@@ -13,7 +13,7 @@ OLDEST: Version = (1, 0, 128)
 USUAL: Version = (2, 0, 77)  # knows every event that we use
 _MODERN: Version = (2, 1, 0)  # has async hooks, and skips an event that it does not know
 _TIMEOUT_SECONDS = 30
-_SHELLS = "Bash|PowerShell"
+_ACTING_TOOLS = "Bash|PowerShell|Write|Edit|MultiEdit"
 _MISSING = (
     '{"systemMessage": "hygiene-hook did not start, so nothing is being checked. '
     'Install hygiene and run hygiene doctor, or remove its entries with /hooks."}'
@@ -29,8 +29,8 @@ class _Event(NamedTuple):
 EVENTS = {
     "SessionStart": _Event(),
     "UserPromptSubmit": _Event(needs_answer=False),
-    "PreToolUse": _Event(_SHELLS),
-    "PostToolUse": _Event(f"{_SHELLS}|Read|Write|Edit|MultiEdit"),
+    "PreToolUse": _Event(_ACTING_TOOLS),
+    "PostToolUse": _Event(f"{_ACTING_TOOLS}|Read"),
     "PostToolUseFailure": _Event(since=USUAL),
     # In print mode the client does not wait for an async hook, so these three must not be one.
     "Stop": _Event(),
