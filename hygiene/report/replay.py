@@ -64,7 +64,9 @@ def headline(audit: Audit) -> str:
     if not (note.episodes or note.tally.due) and note.cut_reads:
         over = f"The client refused or cut short {plural(len(note.cut_reads), 'Read')} of {name}"
     if not (due := note.tally.due):
-        return f"{over}{'; no recorded commit was due a warning' if audit.commit_calls else ''}.{others}"
+        scored = audit.commit_calls and note.project.history
+        surely = " known to be" * bool(note.tally.perhaps_due or note.tally.unanswered)
+        return f"{over}{f'; no recorded commit was{surely} due a warning' if scored else ''}.{others}"
     given = " and ".join(f"`{detector}` {len(due) - len(note.tally.missed(detector)):,}" for detector in SCORED)
     given = given.replace("` ", "` would have given ", 1)
     return f"{over}: {plural(len(due), 'warning was', 'warnings were')} due, of which {given}.{others}"
