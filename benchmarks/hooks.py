@@ -84,6 +84,7 @@ def make_project(folder: Path) -> Path:
         ["git", "commit", "-q", "-m", "Start"],
         [BIN / "hygiene", "init"],
         [BIN / "hygiene", "install", "--user", "--client-version", "2.0.77"],
+        [BIN / "hygiene", "doctor"],  # a hook that did not start would be the quickest of all
     ):
         subprocess.run(argv, cwd=folder, check=True, capture_output=True)
     return folder
