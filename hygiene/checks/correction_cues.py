@@ -62,6 +62,7 @@ ENGLISH = Cues(
         rf"(?:{_IT_IS}|we(?:'re| are))(?: also| just)?{_NOT}|not (?:really|even|actually)",
         r"(?:is|are|was|be|it's|use) (?:just |only )?[^\s,]+(?: [^\s,]+){0,2},?(?<! to) not (?!sure|only|yet|just)\S+",
         r"(?:is|are|was|we|we've|it's) already (?:done|there|have|has|did|exists?|\w+ed)|already (?:exists|does that)",
+        r"instead|(?:it|this|that) (?:should (?:be|only|just)|does(?:n'?t| not))",
         # Asking the agent to account for itself
         r"why (?:the \w+ )?(?:are|do|were|can't|cant|don't|dont|aren't) (?:you|u)|why (?:you|not just|did we)",
         r"what (?:the \w+ )?(?:are you doing|did you do|have you done)|are you (?:sure|serious|kidding)",

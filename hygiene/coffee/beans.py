@@ -1,6 +1,7 @@
 """An event as the ledger will keep it: its bean, if it earns one, and its line of activity. Secrets stop here."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -68,7 +69,8 @@ def _prompt(prompt: Prompt, place: Place) -> Sighting:
         bean = {"ts": timestamp(prompt.time), "type": CORRECTION, "reason": CORRECTION, **common}
         bean.update(certainty=finding.details["certainty"], excerpt=_short(prompt.text))
     activity = {"ts": timestamp(prompt.time, "milliseconds"), "type": "prompt", **common}
-    words = " ".join([session, *prompt.text.split()])
+    # Live, a slash command comes whole; a transcript's prompt is only its arguments.
+    words = " ".join([session, *re.sub(r"^/[\w:.-]+\s", "", prompt.text).split()])
     digest = blake2b(words.encode("utf-8", "replace"), digest_size=8).hexdigest()
     kb = prompt.offset // 1024
     return Sighting(_storable(prompt.id), session, prompt.time, kb, activity, bean, digest, _storable(prompt.key))

@@ -5,7 +5,7 @@ from html import escape
 
 from hygiene import __version__
 from hygiene.report.document import Block, Bullets, Heading, Paragraph, Table, Verbatim, numeric_columns, one_line
-from hygiene.store.redact import without_home
+from hygiene.store.redact import redact, without_home
 from hygiene.text import plain
 
 _STYLE = """
@@ -66,8 +66,8 @@ def tag(name: str, /, *children: str | Iterable[str], **attributes: str | float)
 
 
 def _shown(text: str) -> str:
-    """The page is made to be passed on, so it names nobody's home folder."""
-    return escape(without_home(plain(text)) if "/" in text or "\\" in text else plain(text))
+    """The page is made to be passed on, so it shows no secret and nobody's home folder."""
+    return escape(without_home(redact(plain(text))))
 
 
 def page(title: str, lead: Iterable[Html], sections: Iterable[Html]) -> str:

@@ -20,7 +20,7 @@ from hygiene.store.sessions import make_private_folder
 Value = TypeVar("Value")
 
 _INDEX = "ledger-1.sqlite"  # the number is the format's version
-_WAIT_SECONDS = 30
+_WAIT_SECONDS = 15  # well inside the hook's time-out: the client runs a command whose denial comes too late
 _SAME_MOMENT_SECONDS = 3  # the original hooks stamp whole seconds, a moment before or after the transcript does
 _RECENT_BEANS = 200
 

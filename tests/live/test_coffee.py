@@ -63,6 +63,14 @@ def test_the_same_correction_twice_is_two_beans_however_it_is_seen(repo, keyed):
     assert (imported(session)["beans"], len(beans())) == (0, 2)
 
 
+def test_a_slash_command_is_one_prompt(repo):
+    session = Session(repo)
+    hook("UserPromptSubmit", repo.path, prompt="/fix you forgot the test")
+    session.prompt("<command-name>/fix</command-name>\n<command-args>you forgot the test</command-args>")
+    stop(session)
+    assert reasons() == ["user_correction"]
+
+
 def test_only_the_transcript_shows_an_interrupt(repo):
     session = Session(repo)
     session.prompt("[Request interrupted by user]")
