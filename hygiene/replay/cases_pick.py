@@ -3,9 +3,10 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from hygiene import places
 from hygiene.agents.claude.matchers import simple_commands
 from hygiene.agents.transcript import Transcript
 from hygiene.checks import note_size
@@ -18,20 +19,33 @@ from hygiene.replay.outside.pathmap import PathMap
 from hygiene.replay.outside.score import Expectation
 from hygiene.replay.settle import Settled
 from hygiene.replay.then import is_over
+from hygiene.shell import home_of
 from hygiene.store.redact import redact, without_home
 from hygiene.text import excerpt, plain
 
-MOST_CASES = 20
+_SHARES = {"missed": 8, "false": 6, "fires": 3, "silent": 3}  # the verdicts in order, and the cases kept for each
+MOST_CASES = sum(_SHARES.values())
 _MOST_ORDINARY = 5  # calls on which nothing fired or should have
 _LONGEST_OUTPUT, _LONGEST_COMMAND = 1_500, 4_000
-_VERDICTS = ("missed", "false", "fires", "silent")
+_HAVE_VERBS = ("git", "gh", "docker", "kubectl", "npm", "cargo", "go", "terraform", "aws")
 _OUTPUT_SIGNS = (r"^\[.+ [0-9a-f]{7,}\]", r"files? changed", r"\]", r"nothing (added )?to commit", r"fatal:", r"error")
 
 
 class Picked(NamedTuple):
-    verdict: str  # one of `_VERDICTS`
+    verdict: str  # missed, false, fires or silent
     name: str  # ends in a mark of the case's shape
     case: Case
+
+
+class _Candidate(NamedTuple):
+    verdict: str
+    length: int
+    shape: str
+    event: Result | Prompt
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return list(_SHARES).index(self.verdict), self.length
 
 
 def pick(audit: Audit, expected: Expectation, missed: Collection[str], fired: Collection[str] | None) -> list[Picked]:
@@ -39,7 +53,7 @@ def pick(audit: Audit, expected: Expectation, missed: Collection[str], fired: Co
     due = {occasion.id: occasion for occasion in expected.occasions if occasion.state == "due"}
     unsettled = {occasion.id for occasion in expected.occasions} - due.keys()
     commit_calls = {one.call.id: one for one in audit.commit_calls} if expected.check == note_size.NAME else {}
-    best: dict[str, tuple[int, int, Result | Prompt, str]] = {}
+    best: dict[str, _Candidate] = {}
     for event in _candidates(audit, expected.check, due.keys() | set(fired or ())):
         one = commit_calls.get(event.id)
         if event.id in unsettled or (one and not _is_settled(one)):
@@ -51,12 +65,12 @@ def pick(audit: Audit, expected: Expectation, missed: Collection[str], fired: Co
             fooled = one and True in guesses and one.outcome.state == "failed"
             verdict = "false" if event.id in (fired or ()) or fooled else "silent"
         shape = f"{expected.check} {event.id in due} {one and one.outcome.state} {_shape(event)}"
-        entry = _VERDICTS.index(verdict), _length(event), event, verdict
-        if shape not in best or entry[:2] < best[shape][:2]:
+        entry = _Candidate(verdict, _length(event), shape, event)
+        if shape not in best or entry.rank < best[shape].rank:
             best[shape] = entry
     picked: list[Picked] = []
     ordinary = 0
-    for shape, (_, _, event, verdict) in _in_order(best):
+    for verdict, _, shape, event in _in_order(best.values()):
         one = commit_calls.get(event.id)
         ordinary += verdict == "silent" and not one
         why = due[event.id].about if event.id in due else ""
@@ -66,18 +80,15 @@ def pick(audit: Audit, expected: Expectation, missed: Collection[str], fired: Co
             picked.append(Picked(verdict, f"{verdict}-{_slug(case)}-{mark}", case))
         if len(picked) == MOST_CASES:
             break
-    return picked
+    return sorted(picked, key=lambda one: list(_SHARES).index(one.verdict))
 
 
-def _in_order(
-    best: Mapping[str, tuple[int, int, Result | Prompt, str]],
-) -> list[tuple[str, tuple[int, int, Result | Prompt, str]]]:
+def _in_order(candidates: Iterable[_Candidate]) -> list[_Candidate]:
     """By verdict, then shortest first; but a flood of one verdict leaves room for the others."""
-    ordered = sorted(best.items(), key=lambda item: (*item[1][:2], item[0]))
-    groups = [[item for item in ordered if item[1][3] == verdict] for verdict in _VERDICTS]
-    shares = [MOST_CASES * share // 20 for share in (8, 6, 3, 3)]
-    first = [item for group, share in zip(groups, shares, strict=True) for item in group[:share]]
-    return first + [item for group, share in zip(groups, shares, strict=True) for item in group[share:]]
+    ordered = sorted(candidates, key=lambda candidate: (candidate.length, candidate.shape))
+    groups = {verdict: [one for one in ordered if one.verdict == verdict] for verdict in _SHARES}
+    first = [one for verdict, share in _SHARES.items() for one in groups[verdict][:share]]
+    return first + [one for verdict, share in _SHARES.items() for one in groups[verdict][share:]]
 
 
 def _is_settled(one: Settled) -> bool:
@@ -119,9 +130,6 @@ def _skeleton(command: str) -> list[str]:
     return found
 
 
-_HAVE_VERBS = ("git", "gh", "docker", "kubectl", "npm", "cargo", "go", "terraform", "aws")
-
-
 def _shape(event: Result | Prompt) -> str:
     if isinstance(event, Prompt):
         return " ".join(event.text.lower().split()[:3])
@@ -141,10 +149,12 @@ def _slug(case: Case) -> str:
 def _case(audit: Audit, check: str, event: Result | Prompt, fires: bool, why: str, one: Settled | None) -> Case | None:
     cwd = event.cwd if isinstance(event, Prompt) else event.call.cwd
     root = AuditedPast(audit).root(event.session, cwd) or cwd
-    moved = PathMap({root: PROJECT})
+    moved, home = PathMap({root: PROJECT}), home_of(root)
 
     def clean(text: str) -> str:
-        return without_home(redact(json.loads(moved.json(json.dumps(plain(text))))))
+        text = json.loads(moved.json(json.dumps(plain(text))))
+        # The client also spells a folder with dashes, in the names of its own.
+        return without_home(redact(text.replace(f"{places.project_slug(home)}-", "-home-") if home else text))
 
     case = Case(check, fires, clean(why) or "The check found nothing here.", cwd[len(root) :].strip("/"))
     if isinstance(event, Prompt):

@@ -16,6 +16,7 @@ from hygiene.store import journal
 NOTE_TAG = "[hygiene:note-size]"
 HOOK_LOG = "hook log"
 _TAGGED = re.compile(r"(\[hygiene:[\w-]+\]).*")
+_ABOUT_SIZE = re.compile(r"hand-?off|\bnotes?\b|\d ?(?:lines|bytes|kb|tokens)\b|too (?:long|large|big)|\blimit")
 _SAME_WARNING = 10.0  # seconds between the records that one warning leaves
 _AROUND_SESSION = 120.0  # a session's hooks run a little before its first line and after its last call
 
@@ -139,7 +140,7 @@ def _branch(audit: Audit, session: Session | None, time: float) -> str:
 
 
 def _note_meant(audit: Audit, project: Project, one: Delivery, session: Session | None) -> str:
-    """The note that the text names; failing that, the only one that was over."""
+    """The note that the text names; failing that, the only one that was over, if the text is about size at all."""
     then = audit.then.at(project, one.time, _branch(audit, session, one.time), one.session)
     known = {record.name: record.name for record in audit.notes if record.project is project}
     known |= {note.path: name for name, note in then.items()}
@@ -148,7 +149,7 @@ def _note_meant(audit: Audit, project: Project, one: Delivery, session: Session 
         if named := [path for path in sorted(known) if spelt(path) in text]:
             return known[max(named, key=lambda path: (bool(is_over(then.get(known[path]))), len(path)))]
     over = [name for name, note in then.items() if is_over(note)]
-    return over[0] if len(over) == 1 else ""
+    return over[0] if len(over) == 1 and (one.source == HOOK_LOG or _ABOUT_SIZE.search(text)) else ""
 
 
 def _measurements(

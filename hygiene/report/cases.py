@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from hygiene.replay.cases_pick import MOST_CASES
 from hygiene.report.document import Block, Paragraph, Verbatim
 from hygiene.tasks.cases import Saved, Verdict
 from hygiene.text import excerpt, plural
@@ -10,6 +11,7 @@ from hygiene.text import excerpt, plural
 
 def saved(found: Saved) -> Iterator[Block]:
     had = f" It already had {plural(found.present, 'shape')} of call." if found.present else ""
+    had += f" A replay keeps at most {MOST_CASES}." if len(found.written) + found.present == MOST_CASES else ""
     if found.written or found.present:
         yield Paragraph(
             f"Saved {plural(len(found.written), 'case')} in {found.folder}.{had} Secrets and home paths are redacted "

@@ -119,7 +119,8 @@ def _problems(record: HookRecord) -> Iterator[str]:
     for error, count in errors.most_common(EXAMPLES):
         first = next(run for run in record.crashed if safe_excerpt(run.effect.error, 200) == error)
         blocked = " The client would have blocked there." if first.effect.blocked else ""
-        yield f"{plural(count, 'crash', 'crashes')}: {error} (first on {first.id}: {excerpt(first.about, 60)}).{blocked}"
+        where = f"first on {first.id}: {excerpt(first.about, 60)}"
+        yield f"{plural(count, 'crash', 'crashes')}: {error} ({where}).{blocked}"
 
 
 def _examples(title: str, runs: Sequence[Run], said: bool = False) -> Table:

@@ -42,7 +42,7 @@ class Scratch:
         real = Places(os.path.realpath(project), os.path.realpath(places.config_dir()))
         scripts = Scripts(real, Places(self.project, self.config))
         self._hooks = {hook: scripts.rewritten(hook) for hook in hooks}
-        self._copies = scripts.copies
+        self._copies, self._folders = scripts.copies, scripts.folders
         self._env = self._environment()
         self._repository: str | None = None
         self._borrowed: dict[str, bytes] = {}
@@ -99,6 +99,9 @@ class Scratch:
         self._copy_scripts()
 
     def _copy_scripts(self) -> None:
+        for folder in filter(self.holds, self._folders):
+            with suppress(OSError):
+                os.makedirs(folder, exist_ok=True)
         changed = []
         for copy, today in self._copies.items():
             if os.path.lexists(copy):

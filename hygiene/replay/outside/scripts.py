@@ -7,6 +7,7 @@ Run where it stands, one that finds the note or its log through its own path wou
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -31,6 +32,10 @@ class Scripts:
     def __init__(self, real: Places, scratch: Places) -> None:
         self._real, self._scratch = real, scratch
         self.copies: dict[str, str] = {}  # today's file, by its place in the scratch space
+        # A hook may count on a folder for its logs, which git does not track.
+        tops = (real.config, os.path.join(real.project, ".claude"))
+        inner = (entry.path for top in filter(os.path.isdir, tops) for entry in os.scandir(top) if entry.is_dir())
+        self.folders = list(filter(None, map(self._moved, inner)))
         # hygiene-hook is to read the settings that the built-in replay reads.
         for path in (places.user_settings_file(), *places.project_settings_files(real.project)):
             if os.path.isfile(path) and (path.endswith("hygiene.toml") or "tool.hygiene" in _text(path)):
@@ -42,7 +47,8 @@ class Scripts:
             return hook._replace(command=self._line(hook.command, hook), plugin=plugin)
         words = [word.replace("${CLAUDE_PLUGIN_ROOT}", plugin) for word in (hook.command, *hook.args)]
         words = [
-            self._word(word, hook) or _PROJECT_VARIABLE.sub(lambda _: self._scratch.project, word) for word in words
+            self._word(word, hook) or self._redirected(_PROJECT_VARIABLE.sub(lambda _: self._scratch.project, word))
+            for word in words
         ]
         return hook._replace(command=words[0], args=tuple(words[1:]), plugin=plugin)
 
@@ -61,10 +67,8 @@ class Scripts:
                 inner = self._line(word, hook)
                 return match[0] if inner == word else shlex.quote(inner)
             written = line[: match.start()].rstrip().endswith(">")
-            found = self._moved(self._expanded(word)) if written and os.path.isabs(word) else None
-            if not written:
-                found = self._word(word, hook)
-            return shlex.quote(found.replace(os.sep, "/")) if found else match[0]
+            found = None if written else self._word(word, hook)
+            return shlex.quote(found.replace(os.sep, "/")) if found else self._redirected(match[0])
 
         return _WORD.sub(replace, line)
 
@@ -74,12 +78,13 @@ class Scripts:
         relative = not os.path.isabs(named)
         bases = [self._real.project] if hook.source else [os.getcwd(), self._real.project]
         path = next(filter(os.path.isfile, (os.path.abspath(os.path.join(base, named)) for base in bases)), None)
-        if path is None:
-            return None if relative else self._moved(named)
+        if path is None or (os.path.basename(named) == named and shutil.which(named)):
+            return None
         path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
         moved = self._moved(path)
         if moved is None or _INSTALLED.search(path) or (os.access(path, os.X_OK) and "\0" in _text(path)):
-            return path if named != word or (relative and (_is_script(path) or "/" in word or moved is None)) else None
+            # Used where it stands. A document of this name, though, is the project's own.
+            return None if relative and path.endswith(".md") else path
         if _is_script(path):
             self._script(path)
             # A relative path in a settings file fails once the session changes folder, and so it must here.
@@ -87,6 +92,14 @@ class Scripts:
         if moved.startswith(self._scratch.config) or path.endswith((".json", ".toml", ".yaml", ".yml")):
             self._copy(path)  # the hook's own settings
         return None if relative else moved
+
+    def _redirected(self, text: str) -> str:
+        """Any other mention of the real folders leads to their stand-ins."""
+        for real, scratch in zip(reversed(self._real), reversed(self._scratch), strict=True):
+            if os.path.dirname(real) != real and not _INSTALLED.search(text):
+                moved = scratch.replace(os.sep, "/")
+                text = moved.join(re.split(rf"(?<![\w./-]){re.escape(real)}(?![\w.-])", text))
+        return text
 
     def _expanded(self, word: str) -> str:
         word = _PROJECT_VARIABLE.sub(lambda _: self._real.project, word)
