@@ -15,7 +15,7 @@ from hygiene.notes import amount, describe, exceeded
 from hygiene.replay.audit import Audit
 from hygiene.replay.episodes import Episode
 from hygiene.replay.score import NoteRecord
-from hygiene.report import times
+from hygiene.report import guard_replay, times
 from hygiene.report.document import Block, Bullets, Heading, Paragraph, Table, Verbatim
 from hygiene.report.replay_notices import notices
 from hygiene.text import plural
@@ -43,6 +43,7 @@ def blocks(audit: Audit) -> list[Block]:
         *(block for note in audit.notes if note.troubled for block in _note(audit, note)),
         *_calm_notes(audit),
         *(_commit_calls(audit) if audit.commit_calls else ()),
+        *guard_replay.blocks(audit.findings, audit.scan.fates),
         *(_checks(audit) if audit.scan.sessions else ()),
     ]
 

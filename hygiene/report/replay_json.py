@@ -9,7 +9,7 @@ from hygiene.replay.audit import Audit
 from hygiene.replay.episodes import Episode
 from hygiene.replay.score import NoteRecord
 from hygiene.replay.settle import Settled
-from hygiene.report import times
+from hygiene.report import guard_replay, times
 from hygiene.report.replay import check_counts, headline
 from hygiene.report.replay_explain import explained
 from hygiene.report.replay_notices import notices
@@ -34,6 +34,7 @@ def data(audit: Audit, explain: bool = False) -> dict[str, Any]:
         "notes": [_note(audit, note) for note in audit.notes],
         "checks": [{**count._asdict(), "trigger": count.trigger or None} for count in check_counts(audit)],
         "findings": list(map(_finding, audit.findings)),
+        "guard": guard_replay.data(audit.findings, scan.fates),
         "hooks": [],
     }
     if explain:

@@ -10,6 +10,7 @@ from hygiene import wake
 from hygiene.checks.context import Context
 from hygiene.checks.destructive import rulebook
 from hygiene.model import Call, Event, Finding
+from hygiene.text import excerpt
 
 NAME = "destructive"
 
@@ -25,6 +26,8 @@ def check(event: Event, context: Context) -> Iterator[Finding]:
     verdict = judge(event, settings, context.workspace)
     if verdict.stops:
         first = verdict.stops[0]
-        details = {"command": event.command, "parts": [part._asdict() for part in verdict.stops]}
-        message = f"`{first.text}`: {first.lost}"
+        details = {
+            "parts": [{"rule": p.rule, "text": p.text, "lost": p.lost, "decided": p.decided} for p in verdict.stops]
+        }
+        message = f"`{excerpt(first.text, 200)}`: {first.lost}"
         yield Finding(NAME, event.id, event.session, event.time, message, first.decided, first.rule, "", details)

@@ -179,7 +179,7 @@ def _replace(case: Case, command: Command, found: list[Target]) -> Iterator[Hit]
         for one in found
         if command.remote or zones.is_disk(one.path) or case.exists(one.path) is not False or one.glob
     ]
-    if case.workspace.blind:  # most writes make a new file, so in a past session only the name can count
+    if case.strict:  # or no file could ever be written
         hits = [hit for hit in _lose(case, command, risky, False, True) if hit.decided]
     else:
         hits = list(_lose(case, command, risky, False, True)) if risky else []
