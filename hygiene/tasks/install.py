@@ -202,4 +202,4 @@ def _remarks(loaded: Sequence[SettingsFile], client: Client, is_shared: bool) ->
         if file.values.get("disableAllHooks"):
             yield f"{file.path} sets `disableAllHooks`, so no hook runs until you remove that."
         if file is not loaded[0] and any(map(settings.is_ours, settings.hooks(file.values))):
-            yield f"{file.path} has our hooks too. Nothing is counted twice, but one of the two is enough."
+            yield f"{file.path} has our hooks too. Warnings and beans still come once, but one is enough."
