@@ -1,17 +1,29 @@
 """Telling which folders of another machine, or of a worktree that is gone, were this repository."""
 
 import os
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from hygiene import paths
 from hygiene.commits import matching
 from hygiene.commits.outcome import decide
 from hygiene.replay.projects import Project, Territory, repository_on_disk
-from hygiene.replay.scan import Attempt, Scan, Session
+from hygiene.replay.scan import Attempt, Scan
 from hygiene.repo import git
 from hygiene.repo.history import History
 
 ASSUMED = "no commit confirms this, but it is the only project in these transcripts"
+
+
+class _Trail(NamedTuple):
+    began: set[str]  # the folders in which sessions began
+    touched: list[str]  # sorted
+
+    def inside(self, root: str) -> list[str]:
+        """The files touched in a folder, named from it."""
+        start, end = (bisect_left(self.touched, root + mark) for mark in "/0")  # "0" comes right after "/"
+        return [path[len(root) + 1 :] for path in self.touched[start:end]]
 
 
 def adopt(territory: Territory, project: Project, scan: Scan, named: bool) -> None:
@@ -20,22 +32,23 @@ def adopt(territory: Territory, project: Project, scan: Scan, named: bool) -> No
     if history is None:
         return
     sessions = list(scan.sessions.values())
+    trail = _Trail({s.cwd for s in sessions}, sorted({path for s in sessions for path in s.touched}))
     absent: set[str] = set()
     for attempt in scan.attempts.values():
         for folder, commit in _made_in(attempt, territory, history):
             if commit is None:
                 absent.add(folder)
             elif _could_hold(folder, commit):
-                root = repository_on_disk(folder) or _root_of(folder, sessions, history)
+                root = repository_on_disk(folder) or _root_of(folder, trail, history)
                 territory.claim(root, project, "a commit made there is in its history")
     strangers = sorted({s.cwd for s in sessions if s.cwd and not territory.locate(s.cwd)})
-    roots = sorted({_root_of(folder, sessions, history) for folder in strangers})
+    roots = sorted({_root_of(folder, trail, history) for folder in strangers})
     alone = len(strangers) == len({s.cwd for s in sessions if s.cwd})
     alone = alone and all(paths.relative(root, roots[0]) is not None for root in roots)
     for root in roots:
         if not territory.locate(root) and not repository_on_disk(root):
             doubted = not named and any(paths.relative(folder, root) is not None for folder in absent)
-            if reason := _likeness(root, project, history, _touched(root, sessions), alone and not doubted):
+            if reason := _likeness(root, project, history, trail.inside(root), alone and not doubted):
                 territory.claim(root, project, reason)
 
 
@@ -56,24 +69,19 @@ def _could_hold(folder: str, commit: str) -> bool:
     return root is None or bool(git.line(root, "rev-parse", "-q", "--verify", f"{commit}^{{commit}}", ok=(0, 1, 128)))
 
 
-def _root_of(folder: str, sessions: list[Session], history: History) -> str:
+def _root_of(folder: str, trail: _Trail, history: History) -> str:
     """A session may begin in a subfolder. The root is where most of the touched files fit the tracked ones."""
     parts = folder.split("/")
     depths = [depth for depth in range(len(parts), 1, -1) if "/".join(parts[depth:]) in history.folders]
-    began = {session.cwd for session in sessions}
 
     def merit(root: str) -> tuple[int, bool, int]:
-        fitting = sum(path in history.files for path in _touched(root, sessions))
-        return fitting, root in began, -len(root) if root in began else len(root)
+        fitting = sum(path in history.files for path in trail.inside(root))
+        return fitting, root in trail.began, -len(root) if root in trail.began else len(root)
 
     return max(("/".join(parts[:depth]) for depth in depths), key=merit, default=folder)
 
 
-def _touched(root: str, sessions: Iterable[Session]) -> set[str]:
-    return {inside for session in sessions for path in session.touched if (inside := paths.relative(path, root))}
-
-
-def _likeness(root: str, project: Project, history: History, touched: set[str], alone: bool) -> str:
+def _likeness(root: str, project: Project, history: History, touched: list[str], alone: bool) -> str:
     tracked = [path for path in touched if path in history.files]
     if len(touched) >= 3 and not tracked:
         return ""

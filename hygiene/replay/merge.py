@@ -27,10 +27,11 @@ def merge(scans: Iterable[Scan], span: Span) -> Scan:
         whole.note_results += (result for result in scan.note_results if result.id in calls)
         whole.findings += (finding for finding in scan.findings if finding.id in own)
         copied = len(own) < len(scan.calls.keys() | scan.prompts.keys())
-        for session in scan.sessions.values():
-            times = [time for id, time in own.values() if id == session.id]
-            if times or session.id in whole.sessions or (session.start and not copied and span.holds(session.first)):
-                _add(whole.sessions, session, min(times) if copied and times else None)
+        first_own = dict(sorted(own.values(), reverse=True))  # each session's earliest time is the one that stays
+        for id, session in scan.sessions.items():
+            idle = session.start and not copied and span.holds(session.first)
+            if id in first_own or id in whole.sessions or idle:
+                _add(whole.sessions, session, first_own.get(id) if copied else None)
     whole.files.sort()
     return whole
 
