@@ -52,7 +52,7 @@ def _keep_books(run: Run) -> None:
     if run.state.trouble:
         run.faults.append(run.state.trouble)
     record = {"time": run.now, "event": run.name, "session": run.session, "root": run.root}
-    record.update(run.logged, ms=round((time.time() - run.now) * 1000))
+    record.update(run.logged, ms=round((time.time() - run.began) * 1000))
     if run.faults:
         record["faults"] = [faults.record(error) for error in run.faults]
     try:

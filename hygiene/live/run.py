@@ -17,7 +17,8 @@ class Run:
         self.payload = payload
         self.name = as_text(payload.get("hook_event_name"))
         self.session = as_text(payload.get("session_id"))
-        self.now = time.time()
+        self.began = time.time()
+        self.now = float(os.environ.get("HYGIENE_REPLAY_TIME") or self.began)  # set when this hook is replayed
         self.cwd = as_text(payload.get("cwd")) or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
         self.root = places.project_root(self.cwd)
         self.event = payloads.event_of(payload, self.now, self.cwd)
