@@ -1,11 +1,14 @@
 """Transcripts into the ledger: as a turn ends, and for `hygiene coffee import`."""
 
 import os
+import re
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from hygiene.agents.lines import open_lines
 from hygiene.agents.transcript import Transcript
 from hygiene.coffee import beans, history
 from hygiene.coffee.beans import Place, Sighting
@@ -16,6 +19,7 @@ from hygiene.model import Prompt, Result
 from hygiene.store import ledger
 from hygiene.store.ledger_log import VERSION, Record
 
+_HEAD_BYTES = 64 * 1024
 _BATCH = 2_000  # files are read outside the lock, and no hook waits for more than this many events
 
 
@@ -36,10 +40,9 @@ def catch_up(starts: Mapping[str, int], settings_for: Callable[[str | None], Set
             book.move_cursor(transcript.path, transcript.resume_at)
         return record(book, batch)
 
-    # A subagent's position in the session comes from its parent's prompts.
-    for path in sorted(starts, key=lambda path: os.path.basename(path).startswith("agent-")):
+    for path in sorted(starts, key=_precedence):
         transcript = Transcript(path, starts[path])
-        for seen in _sightings(transcript, place_of, project):
+        for seen in _without_shared_keys(list(_sightings(transcript, place_of, project))):
             batch.append(seen)
             if len(batch) >= _BATCH:
                 progress.added.update(ledger.update(save))
@@ -67,6 +70,22 @@ def in_memory(files: Iterable[str], settings: Settings) -> History:
                     yield {**seen.activity, "id": id, "session_kb": seen.kb}
 
     return history.build(activity(), found.values())
+
+
+def _precedence(path: str) -> tuple[bool, bytes, float]:
+    """Parents before subagents, whose position comes from their prompts; a session before its forks, which copy it."""
+    try:
+        with open_lines(path) as stream:
+            began = re.search(rb'"timestamp":\s*"([^"]*)', stream.read(_HEAD_BYTES))
+        return os.path.basename(path).startswith("agent-"), began[1] if began else b"", os.path.getmtime(path)
+    except (OSError, EOFError, zlib.error):
+        return False, b"", 0  # the reader says what is wrong with it
+
+
+def _without_shared_keys(sightings: list[Sighting]) -> Iterator[Sighting]:
+    """A fork gives every prompt that it copies the prompt id of its own first prompt."""
+    uses = Counter(seen.key for seen in sightings)
+    return (seen._replace(key="") if seen.key and uses[seen.key] > 1 else seen for seen in sightings)
 
 
 def _sightings(transcript: Transcript, place_of: Callable[[str, str], Place], project: str) -> Iterator[Sighting]:

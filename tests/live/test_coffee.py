@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -61,6 +62,21 @@ def test_the_same_correction_twice_is_two_beans_however_it_is_seen(repo, keyed):
     assert len(beans()) == 2
     stop(session)
     assert (imported(session)["beans"], len(beans())) == (0, 2)
+
+
+@pytest.mark.parametrize("hooked_before", [True, False])
+def test_a_fork_that_rewrites_prompt_ids_doubles_nothing(repo, hooked_before):
+    session = Session(repo)
+    session.prompt("incorrect", promptId="k1")
+    if hooked_before:
+        hook("UserPromptSubmit", repo.path, prompt="incorrect", prompt_id="k1")
+    fork = session.fork("a-fork")
+    fork.prompt("that's wrong")
+    fork.records = [record | {"promptId": "k2"} for record in fork.records]
+    hook("UserPromptSubmit", repo.path, "a-fork", prompt="that's wrong", prompt_id="k2")
+    os.utime(original := session.save(), (session.time, session.time))
+    imported(*([fork, original] if hooked_before else [fork]))
+    assert sorted(bean["excerpt"] for bean in beans()) == ["incorrect", "that's wrong"]
 
 
 def test_a_slash_command_is_one_prompt(repo):
