@@ -4,13 +4,16 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["statusline"]:
-        # It runs constantly, so it cannot wait for Typer to load.
-        from hygiene.live.statusline import main as run
-    else:
-        from hygiene.cli import run
+    match sys.argv[1:]:
+        case ["statusline"] | ["statusline", "--with", _]:
+            # It runs constantly, so it cannot wait for Typer to load.
+            from hygiene.live.statusline import show
 
-    run()
+            show("".join(sys.argv[3:]))
+        case _:
+            from hygiene.cli import run
+
+            run()
 
 
 if __name__ == "__main__":

@@ -13,19 +13,6 @@ _CUP = "⠀⡀⣀⣤⣶"  # by beans towards the next coffee
 _OTHER_SECONDS = 10
 
 
-def main() -> None:
-    """Plain uses are answered here; anything else goes to the command-line library, which is slow to import."""
-    match sys.argv[2:]:
-        case []:
-            show("")
-        case ["--with", command]:
-            show(command)
-        case _:
-            from hygiene.cli import run
-
-            run()
-
-
 def show(other_command: str) -> None:
     raw = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
     theirs = _run(other_command, raw) if other_command else b""
