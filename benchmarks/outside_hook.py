@@ -21,8 +21,8 @@ from hygiene.tasks.demo.recording import Recording
 
 CALLS_A_SESSION, CALLS_A_COMMIT, FILES = 100, 25, 200
 OUTPUT = "src/module.py:12: a line of ordinary output\n" * 25
-# Outside the virtual environment, whose start-up would flatter us.
-HOOK = shlex.join([os.path.realpath(sys.executable), "-c", "import json, sys; json.load(sys.stdin)"])
+# Without `site`: whatever is installed would slow the hook, and flatter us.
+HOOK = shlex.join([sys.executable, "-I", "-S", "-c", "import json, sys; json.load(sys.stdin)"])
 
 
 def build(home, calls):
