@@ -33,8 +33,8 @@ class Workspace:
         """Whether this session made the file or folder."""
         return path in self.own
 
-    def note_made(self, path: str, own: bool = True) -> None:
-        (self.own.add if own else self.own.discard)(path)
+    def note_made(self, path: str) -> None:
+        self.own.add(path)
 
     def used_up(self, allowance: str) -> bool:
         return False

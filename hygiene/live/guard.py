@@ -22,10 +22,9 @@ class SessionWorkspace(WorkspaceNow):
     def made(self, path: str) -> bool:
         return bool(self.state.get(gate.MADE + path))
 
-    def note_made(self, path: str, own: bool = True) -> None:
+    def note_made(self, path: str) -> None:
         try:
-            if own or self.made(path):
-                self.state.put(gate.MADE + path, "yes" if own else "")
+            self.state.put(gate.MADE + path, "yes")
         except OSError:
             return  # then removing it will need a save first
 

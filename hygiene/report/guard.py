@@ -77,7 +77,7 @@ def stops(records: Sequence[Mapping[str, Any]], everywhere: bool) -> Iterator[Bl
         yield Paragraph(
             "Nothing has been stopped."
             if everywhere
-            else "Nothing has been stopped in this project. `--all` covers every project."
+            else "Nothing has been stopped here. `--all` covers every project."
         )
         return
     for record in records[:_MOST_SHOWN]:

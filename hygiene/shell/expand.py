@@ -115,7 +115,9 @@ class Expander:
         elif value is None or (op == "?" and missing):
             if part.name in _NEVER_EMPTY:
                 return self.line.hole("fresh", part.text)
-            return self.line.hole("opaque" if op == "?" or scope.nounset else "variable", part.text)
+            value = self.line.hole("opaque" if op == "?" or scope.nounset else "variable", part.text)
+            if op == "?":
+                scope.variables[part.name] = value
         elif op and op[0] in "#%/":
             edited = _edit(value, op, self.text(part.argument, scope)) if known(value) else None
             if edited is None:

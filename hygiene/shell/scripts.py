@@ -14,8 +14,11 @@ _TREES = ("rmtree", "remove_tree", "rm_rf", "rm_r", "removeSync", "emptyDirSync"
 _FILES = ("remove", "unlink", "unlinkSync", "rm", "rmSync", "rmdirSync", "rm_f")
 _SHELLS = ("system", "popen", "exec", "execSync", "getoutput")
 _SPAWNS = ("run", "call", "check_call", "check_output", "Popen", "spawn", "spawnSync", "execFile", "execFileSync")
+_WRITES = ("open", "write_text", "write_bytes", "writeFileSync", "writeFile")
+_QUERIES = ("execute", "executescript")
 _PATHS = ("Path", "str", "join", "resolve", "abspath", "realpath", "expanduser", "expandvars", "expand_path")
-_WORTH_READING = r"rm|remove|unlink|emptyDir|system|popen|exec|subprocess|spawn"
+_CALLS = frozenset((*_TREES, *_FILES, *_SHELLS, *_SPAWNS, *_WRITES, *_QUERIES))
+_WORTH_READING = r"rm|remove|unlink|emptyDir|system|popen|exec|subprocess|spawn|open|write"
 _TOKEN = r'''(?s)[rbfRBF]{0,2}(?:""".*?(?:"""|\Z)|\'\'\'.*?(?:\'\'\'|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)'''
 _TOKEN += r"|`[^`]*+`?|(?:#|//)[^\n]*|[\w$]+|\S|\n"
 _WINDOW = 120  # tokens in one call
@@ -40,6 +43,9 @@ class _Program:
         self.command = command
         self.tokens = [token for token in re.findall(_TOKEN, source) if not token.startswith(("#", "//"))]
         self.names: dict[str, str] = {}
+        self.client = ["psql", "-c"]
+        self.reads = any(token.startswith(("read", "load", "safe_load", "parse")) for token in self.tokens)
+        self.reads |= self.tokens.count("open") > 1
 
     def calls(self) -> list[Call]:
         found: list[Call] = []
@@ -47,7 +53,9 @@ class _Program:
         for at, token in enumerate(tokens[:-1]):
             if tokens[at + 1] == "=" and tokens[at - 1] not in ("(", ",", ".") and len(self.names) < 500:
                 self.names[token] = self._value(_split(tokens[at + 2 : at + _WINDOW], (";", "\n"))[0])
-            elif token in (*_TREES, *_FILES, *_SHELLS, *_SPAWNS) and len(found) < 500:
+            elif token == "connect" and tokens[at - 2] in ("sqlite3", "duckdb"):
+                self.client = ["sqlite3", self._value(_split(tokens[at + 2 : at + _WINDOW], (",",))[0])]
+            elif token in _CALLS and len(found) < 500:
                 bracket = tokens[at + 1] == "("
                 if bracket or (_is_string(tokens[at + 1]) and self.command.name in ("perl", "ruby")):
                     rest = [token for token in tokens[at + 1 + bracket : at + _WINDOW] if token != "\n"]
@@ -65,6 +73,12 @@ class _Program:
             if not flat or not known(flat[0][:1]):
                 return []
             return [flat[0] if len(flat) == 1 else flat]
+        if name in _QUERIES:
+            return [[*self.client, self._value(first)]]
+        if name in _WRITES:  # a program that also reads is taken to be editing
+            mode = self._value(arguments[1][-1:]) if name == "open" and arguments[1:] else "" if name == "open" else "w"
+            file = self._receiver(at - 1) if name.startswith("write_") else first
+            return [["tee", "--", self._value(file)]] if mode.startswith("w") and not self.reads else []
         if name == "unlink" and (not first or first[0] == "missing_ok"):
             first = self._receiver(at - 1)
         elif name == "remove" and owner not in ("os", "fs", "fse", ")"):

@@ -75,6 +75,8 @@ class Runner(Expander):
         self.step(scope)
         self.last_substitution = UNKNOWN
         words = self.fields(node.words, scope)
+        if node.expression or words[:1] in (["["], ["test"], ["Test-Path"]):
+            self._tested(words if scope.dialect == "bash" or not scope.piped else [], scope)
         if node.expression:
             if scope.dialect == "bash":
                 return UNKNOWN
@@ -99,6 +101,16 @@ class Runner(Expander):
         elif not words:
             return Status(self.last_substitution.proves)
         return self.dispatch(command, scope)
+
+    def _tested(self, words: list[str], scope: Scope) -> None:
+        """A line that tests a variable has thought of its being empty."""
+        for word in words:
+            for mark, hole in self.line.holes_in(word):
+                if hole.kind == "variable" and word == mark:
+                    name = hole.text.strip("${}").rpartition(":")[2]
+                    scope.variables[name if scope.dialect == "bash" else name.upper()] = self.line.hole(
+                        "opaque", hole.text
+                    )
 
     def _expression(self, words: list[str], text: str) -> str:
         if len(words) % 2 and all(word == "+" for word in words[1::2]):

@@ -71,7 +71,7 @@ class Walker(Runner):
         return status._replace(leaves=True, follows=0) if leaves and not status.leaves else status
 
     def _chain(self, node: syntax.Chain, scope: Scope) -> Status:
-        tested, before = scope.tested, scope.succeeded
+        tested, before, ran_before = scope.tested, scope.succeeded, scope.ran
         scope.tested = tested or bool(node.rest)
         status = self.run(node.first, scope)
         ran = scope.ran
@@ -85,6 +85,7 @@ class Walker(Runner):
             else:
                 scope.succeeded, scope.ran = before, ran
                 other = scope.fork()
+                other.ran = ran_before  # what has failed did nothing that can be relied on
                 then = self.run(step, other)
                 scope.early_exits = other.early_exits
                 if not then.leaves:

@@ -209,7 +209,12 @@ def _container(command: Command) -> Unwrapped | None:
     if len(given.operands) < 2:
         return None
     host = _elsewhere(command, given.operands[0], given.value("-w", "--workdir"))
-    host.via += (words[0],)
+    if (
+        words[0] == "run"
+        and "compose" not in command.text
+        and not given.has("-v", "--volume", "--mount", "--volumes-from", "--privileged")
+    ):
+        host.via += ("throw-away",)
     inner = _with(host, given.operands[2:] if given.operands[1] == "--" else given.operands[1:])
     return Unwrapped([inner], exact=not given.has("-d", "--detach"))
 

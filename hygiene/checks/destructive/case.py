@@ -31,7 +31,6 @@ class Case:
         self.cwd, self.home = workspace.real(cwd), workspace.real(line.home)
         self.created: dict[str, Command] = {}  # the new files and folders of the line so far
         self.copies: list[Copy] = []
-        self.disowned: list[str] = []
         self.git_steps: list[Command] = []  # the git commands so far
 
     def place(self, command: Command) -> str:

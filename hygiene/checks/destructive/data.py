@@ -32,7 +32,7 @@ _CARRIERS = {"bq": "query", "wrangler": "execute", "turso": "shell", "prisma": "
 _CARRIERS |= {"rails": "dbconsole", "supabase": "query", "manage.py": "dbshell"}
 CLIENTS = frozenset((*_SQL, *_MONGO, *_REDIS, *_CARRIERS))
 
-_NOT_CODE = r"(?s)--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'?"
+_NOT_CODE = r"(?s)--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'?|\"[^\"]*+\""
 _HOLDS_DATA = r"(?:table|database|schema|keyspace|tablespace|owned by|materialized view|partition)"
 _NAMES = r"(?: if (?:not )?exists)? ([^ (]+(?: ?, ?[^ (]+)*)"
 _MONGO_WIPES = (
@@ -60,7 +60,8 @@ def judge(case: Case, command: Command) -> Iterator[Hit]:
 
 
 def _blank(found: re.Match[str]) -> str:
-    return "''" if found[0].startswith("'") else " "
+    """Double quotes hold a name, or in MySQL a string."""
+    return {"'": "''", '"': re.sub(r"[\s;]", "_", found[0])}.get(found[0][0], " ")
 
 
 def _echoed(command: Command) -> str:
@@ -135,13 +136,13 @@ def _is_scratch_file(case: Case, command: Command) -> bool:
 
 
 def _is_scratch(case: Case, command: Command, name: str) -> bool:
-    from hygiene.checks.destructive.losses import Loss
+    from hygiene.checks.destructive.protected import Places
 
     if not name or ":memory:" in name or "mode=memory" in name:
         return True
     found = [one.path for one in targets(case, command, re.sub(r"^(?:file|sqlite3?):(?://)?|\?.*", "", name))]
-    loss = Loss(case, command, False)
-    return bool(found) and all(FRESH in path or loss.is_scratch(path) or case.is_own(path) for path in found)
+    places = Places(case, command)
+    return bool(found) and all(FRESH in path or places.is_scratch(path) or case.is_own(path) for path in found)
 
 
 def is_throw_away(case: Case, command: Command) -> bool:

@@ -5,13 +5,10 @@ from collections.abc import Iterator
 
 from hygiene import paths
 from hygiene.checks.destructive import zones
-from hygiene.checks.destructive.case import Case, Copy, Hit, lineage, within
+from hygiene.checks.destructive.case import Case, Hit, lineage, within
 from hygiene.checks.destructive.targets import (
-    FRESH,
-    Picks,
     Target,
     by_name,
-    expanded,
     found_by,
     narrowed,
     printed,
@@ -23,24 +20,26 @@ from hygiene.shell.options import git_call, options, parameters
 
 _REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli", "grm")
 _WINDOWS_REMOVERS = ("remove-item", "ri", "rm", "del", "erase", "rd", "rmdir")
-_COPIERS = ("cp", "mv", "install", "ln", "copy-item", "move-item", "copy", "move", "cpi", "mi")
+_COPIERS = ("cp", "mv", "ln", "copy-item", "move-item", "copy", "move", "cpi", "mi")
 _CONTENT_WRITERS = ("set-content", "out-file", "clear-content", "clc", "tee-object")
-_OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O --output-document", "sort": "-o --output"}
+_OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O --output-document"}
 _SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr", "$null", "nul", "-")
 
 
 def judge(case: Case, command: Command) -> Iterator[Hit]:
+    if "throw-away" in command.via:
+        return
     try:
         yield from _deletions(case, command)
-        if command.name in ("rsync", "robocopy"):
-            yield from _sync(case, command)
-        elif command.name in _COPIERS:
-            yield from _copy(case, command)
+        if command.name in (*_COPIERS, "rsync", "robocopy"):
+            from hygiene.checks.destructive import copies
+
+            yield from copies.copy(case, command) if command.name in _COPIERS else copies.sync(case, command)
         elif command.name in ("chmod", "chown", "chgrp"):
             yield from _permissions(case, command)
         yield from _overwrite(case, command, _written(command))
         for word in _made(command):
-            for target in _all(case, command, [word]):
+            for target in all_targets(case, command, [word]):
                 note_new(case, command, target.path)
     except Unsettled as error:
         yield Hit("files.uncommitted", str(error), decided=False)
@@ -54,11 +53,11 @@ def judge_redirections(case: Case, command: Command) -> Iterator[Hit]:
             note_new(case, command, command.path(one.target))
 
 
-def _all(case: Case, command: Command, words: list[str]) -> list[Target]:
+def all_targets(case: Case, command: Command, words: list[str]) -> list[Target]:
     return [target for word in words for target in targets(case, command, word)]
 
 
-def _lose(case: Case, command: Command, found: list[Target], recursive: bool, overwrite: bool = False) -> Iterator[Hit]:
+def lose(case: Case, command: Command, found: list[Target], recursive: bool, overwrite: bool = False) -> Iterator[Hit]:
     from hygiene.checks.destructive.losses import Loss
 
     return Loss(case, command, recursive, overwrite).hits(found)
@@ -84,29 +83,29 @@ def _deletions(case: Case, command: Command) -> Iterator[Hit]:
     ):
         words = [arg for arg in args if not re.fullmatch(r"/\w(?::.*)?", arg)]
         deep = "/s" in map(str.lower, args)
-        found, recursive = _all(case, command, words), deep
+        found, recursive = all_targets(case, command, words), deep
         if name in ("del", "erase"):
             found = [_files_in(one, deep) for one in found]
     elif name == "remove-item" or (name in _WINDOWS_REMOVERS and command.dialect == "powershell" and "--" not in args):
         given = parameters(args, "path literalpath filter include exclude", "recurse force whatif")
         words = given.values("path", "literalpath") + given.operands
-        found = _all(case, command, words) if words else _piped(case, command)
+        found = all_targets(case, command, words) if words else _piped(case, command)
         recursive = given.has("recurse", "rf", "fr") or not words
         if given.has("filter", "include", "exclude"):
             wanted = given.values("filter", "include")
             picks = by_name(wanted, given.values("exclude"), recursive, False)
             found = [narrowed(one._replace(glob=False), picks, wanted) for one in found]
     elif name.endswith(("directory]::delete", "file]::delete")):
-        found, recursive = _all(case, command, "".join(args[:1]).split("\x1f")[:1]), "directory" in name
+        found, recursive = all_targets(case, command, "".join(args[:1]).split("\x1f")[:1]), "directory" in name
     elif name in _REMOVERS:
         given = options(args, "-n -s --iterations --size" if name == "shred" else "")
         recursive = given.has("-r", "-R", "--recursive") or name in ("rimraf", "del-cli")
-        found = _all(case, command, given.operands)
+        found = all_targets(case, command, given.operands)
         if name in ("rimraf", "del-cli"):
             found = [one._replace(glob="*" in one.path) for one in found]
     else:
         return
-    yield from _lose(case, command, found, recursive)
+    yield from lose(case, command, found, recursive)
 
 
 def _files_in(target: Target, deep: bool) -> Target:
@@ -119,7 +118,7 @@ def _files_in(target: Target, deep: bool) -> Target:
 
 def _piped(case: Case, command: Command) -> list[Target]:
     if command.stdin is not None:
-        return _all(case, command, command.stdin.rstrip("\n").split("\x1f"))
+        return all_targets(case, command, command.stdin.rstrip("\n").split("\x1f"))
     return printed(case, command.feeder, 0) if command.feeder else []
 
 
@@ -137,8 +136,9 @@ def _written(command: Command) -> list[str]:
         ):
             return []
         return given.values("path", "literalpath", "filepath") or given.operands[:1]
-    if name in ("tee", "sponge"):
-        return [] if name == "sponge" or (given := options(args)).has("-a", "--append") else given.operands
+    if name == "tee":
+        given = options(args)
+        return [] if given.has("-a", "--append") else given.operands
     if name == "truncate":
         given = options(args, "-s --size -r")
         return [] if (given.value("-s", "--size") or "").startswith("+") else given.operands
@@ -169,10 +169,12 @@ def _made(command: Command) -> list[str]:
 
 
 def _overwrite(case: Case, command: Command, words: list[str]) -> Iterator[Hit]:
-    yield from _replace(case, command, _all(case, command, [word for word in words if word.lower() not in _SINKS]))
+    yield from replace(
+        case, command, all_targets(case, command, [word for word in words if word.lower() not in _SINKS])
+    )
 
 
-def _replace(case: Case, command: Command, found: list[Target]) -> Iterator[Hit]:
+def replace(case: Case, command: Command, found: list[Target]) -> Iterator[Hit]:
     found = [one for one in found if not _is_edit(case, command, one.path)]
     risky = [
         one
@@ -180,9 +182,9 @@ def _replace(case: Case, command: Command, found: list[Target]) -> Iterator[Hit]
         if command.remote or zones.is_disk(one.path) or case.exists(one.path) is not False or one.glob
     ]
     if case.strict:  # or no file could ever be written
-        hits = [hit for hit in _lose(case, command, risky, False, True) if hit.decided]
+        hits = [hit for hit in lose(case, command, risky, False, True) if hit.decided]
     else:
-        hits = list(_lose(case, command, risky, False, True)) if risky else []
+        hits = list(lose(case, command, risky, False, True)) if risky else []
     yield from hits
     for one in found:
         note_new(case, command, one.path)
@@ -210,108 +212,9 @@ def _is_edit(case: Case, command: Command, path: str) -> bool:
     return False
 
 
-def _copy(case: Case, command: Command) -> Iterator[Hit]:
-    moved = command.name in ("mv", "move-item", "move", "mi")
-    if command.dialect == "powershell":
-        given = parameters(command.args, "path literalpath destination filter include exclude", "recurse force")
-        words = given.values("path", "literalpath") + given.operands + given.values("destination")
-        careful = moved and not given.has("force")
-    else:
-        given = options(command.args, "-t --target-directory -m -o -g -S" if command.name == "install" else "-t -S")
-        words = [word for word in given.operands if command.dialect == "bash" or not re.fullmatch(r"/-?\w", word)]
-        words += given.values("-t", "--target-directory")
-        careful = given.has("-n", "--no-clobber", "-i", "-b", "--backup") or (
-            command.name == "ln" and not given.has("-f", "--force")
-        )
-    ends = _all(case, command, words[-1:]) if words[1:] else []
-    if len(ends) != 1:
-        return
-    end, workspace = ends[0].path.removesuffix("/."), case.workspace
-    if moved and end == "/dev/null":
-        yield from _lose(case, command, _all(case, command, words[:-1]), True)
-        return
-    seeing = not (workspace.blind or command.remote)
-    into = (
-        end != ends[0].path
-        or len(words) > 2
-        or (
-            seeing
-            and (workspace.kind(workspace.real(end)) == "folder" or case.created.get(end, command).name == "mkdir")
-        )
-    )
-    replaced: list[Target] = []
-    copies = []
-    for source in _all(case, command, words[:-1]):
-        for path in expanded(case, source.path, False) if source.glob and seeing else [source.path]:
-            whole = path.endswith("/.") and words[0].endswith("/.")
-            path = path.removesuffix("/.")
-            target = (
-                f"{end.rstrip('/')}/{path.rpartition('/')[2]}" if into and not whole and not given.has("-T") else end
-            )
-            if seeing and workspace.kind(path) == "folder":
-                replaced += [Target(target, picks=_counterpart(case, path), named=False)] * (not moved)
-            elif not (seeing and workspace.kind(path) == "file" and _same(case, path, target)):
-                replaced.append(Target(target, empty=ends[0].empty))
-            if not source.picks and command.name != "ln" and not command.remote:
-                copies.append(Copy(command, workspace.real(path), workspace.real(target), moved))
-    own = [copy for copy in copies if not moved or case.is_own(copy.source)]
-    case.copies += [copy for copy in copies if copy not in own]
-    yield from () if careful else _replace(case, command, replaced)
-    case.copies += own
-    for copy in copies:
-        if copy not in own:  # a folder that has been given other work is no longer scratch
-            case.disowned += [folder for folder in lineage(copy.target) if FRESH not in folder]
-
-
-def _same(case: Case, source: str, target: str) -> bool:
-    text = case.workspace.text(source)
-    return 0 < len(text) < 60_000 and "\ufffd" not in text and text == case.workspace.text(target)
-
-
-def _counterpart(case: Case, source: str) -> Picks:
-    return lambda inside, is_folder, _: not is_folder and case.workspace.kind(f"{source}/{inside}") == "file"
-
-
-def _sync(case: Case, command: Command) -> Iterator[Hit]:
-    from hygiene.checks.destructive.losses import Loss
-
-    if command.name == "robocopy":
-        switches = [arg.lower() for arg in command.args]
-        if "/l" in switches or not {"/mir", "/purge"} & set(switches):
-            return
-        words, spared = [command.args[0] + "/", *command.args[1:2]], []
-    else:
-        given = options(
-            command.args, "-e --rsh --exclude --include --filter -f --exclude-from --files-from --chmod --port"
-        )
-        deletes = any(name.startswith("--del") and name != "--delay-updates" for name, _ in given.given)
-        if not deletes or given.has("-n", "--list-only", "-b", "--backup"):
-            return
-        words, spared = given.operands, [] if given.has("--delete-excluded") else given.values("--exclude")
-    if len(words) < 2:
-        return
-    far = re.match(r"([^/:]{2,}):(.*)", words[-1])
-    end = (far[2] if far[2].startswith("/") else "/home/user/" + far[2].lstrip("~/")) if far else words[-1]
-    ends = [
-        end if word.endswith(("/", ".")) else f"{end}/{word.rpartition('/')[2]}"
-        for word in words[:-1]
-        if "*" not in word
-    ]
-    picks = by_name([], spared, True, False) if spared else None
-    found = [one._replace(picks=picks, named=False) for one in _all(case, command, ends)]
-    hits = list(Loss(case, command, True, remote=far[1] if far else "").hits(found))
-    if (
-        far
-        and not hits
-        and any(zones.in_temporary(one.path) is None and not zones.is_disposable(one.path) for one in found)
-    ):
-        hits = [Hit("files.sync", f"whatever is only in {command.show(words[-1])}")]
-    yield from (hit._replace(rule="files.sync") for hit in hits)
-
-
 def _permissions(case: Case, command: Command) -> Iterator[Hit]:
     given = options(command.args)
-    for target in _all(case, command, given.operands) if given.has("-R", "--recursive") else ():
+    for target in all_targets(case, command, given.operands) if given.has("-R", "--recursive") else ():
         path = paths.canonical(target.path.removesuffix("/*") or "/")
         if (zones.is_top(path) and path not in ("/tmp", "/data")) or (
             command.name == "chmod" and zones.in_home(path, case.home) == ""

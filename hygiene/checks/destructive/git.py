@@ -44,7 +44,9 @@ def _pathspecs(call: Call, words: Sequence[str]) -> list[str] | None:
             made += [word] if word and not outside else []
         elif all(hole.kind in ("opaque", "output") for _, hole in call.case.line.holes_in(word)):
             found = targets(call.case, call.command, word, call.folder)
-            made += [one.path for one in found if within(one.path, call.root)] or [":/"]
+            sources = [hole.source for _, hole in call.case.line.holes_in(word) if hole.source]
+            listed_by_git = any(source.words[:2] in (["git", "ls-files"], ["git", "diff"]) for source in sources)
+            made += [one.path for one in found if within(one.path, call.root)] or [":/"] * (not listed_by_git)
         else:
             made += [
                 one.path for one in targets(call.case, call.command, word, call.folder) if within(one.path, call.root)

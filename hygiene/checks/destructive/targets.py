@@ -70,8 +70,12 @@ def targets(case: Case, command: Command, word: str, place: str | None = None, d
             values = [(one, shape._replace(glob=shape.glob or one in case.line.globs)) for one in hole.choices]
         elif hole.kind == "output" and hole.source and depth < 8:
             for item in printed(case, hole.source, depth + 1):
-                if word == mark:
+                if word.rstrip("/") == mark:
                     found.append(item)
+                elif item.picks and word.endswith("/" + mark):  # names from one folder, put after a path
+                    found += [
+                        item._replace(path=one.path) for one in targets(case, command, word[:-1], place, depth + 1)
+                    ]
                 elif not item.picks:
                     value = item.path.removesuffix("/.")
                     value = value if (word if mark in word else place).startswith(mark) else value.rpartition("/")[2]

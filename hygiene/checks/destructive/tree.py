@@ -72,7 +72,6 @@ class Tree:
     def __init__(self, case: Case, command: Command, folder: str, root: str, pathspecs: Sequence[str] = ()) -> None:
         self.case, self.command, self.root = case, command, root
         self.stashes: list[Content] = []  # those that the line itself makes
-        self.committed = False  # whether the line commits anything
         earlier = list(steps(case, root))
         changes = case.workspace.changes(folder, pathspecs)
         self.codes = {change.path: change.code for change in changes}
@@ -83,8 +82,8 @@ class Tree:
             if not (given.has("--dry-run") or (call.verb in ("add", "rm") and given.has("-n"))):
                 self._follow(step, call, given)
 
-    def at_risk(self, places: frozenset[str]) -> list[str]:
-        found = [path for path, held in self.content.items() if held & places]
+    def at_risk(self, places: frozenset[str], among: list[str] | None = None) -> list[str]:
+        found = [path for path in (self.content if among is None else among) if places & self.content.get(path, set())]
         return [path for path in found if not self.case.is_saved(path, self.command)]
 
     def worth_keeping(self, found: list[str]) -> list[str]:
@@ -173,7 +172,6 @@ class Tree:
         elif call.verb == "commit":
             whole = given.has("-a", "--all") or bool(given.operands)
             taken = TRACKED if whole else frozenset((STAGED,))
-            self.committed |= any(held & taken for held in self.content.values())
             if not partial and (sure or (ran(step, self.command) and self._commit_is_sure(given))):
                 self._shift(self._matched(call, given.operands, True), taken, none, True)
         elif call.verb == "stash":

@@ -61,8 +61,6 @@ def judge(call: Call, settings: GuardSettings, workspace: Workspace | None) -> V
     if not any(part.decided or not workspace.blind for part in stops) or settings.mode == "watch":
         for path in case.created:
             workspace.note_made(path)
-        for path in case.disowned:
-            workspace.note_made(path, own=False)
     return Verdict(line, stops, [part for part in parts if part.allowed_by])
 
 

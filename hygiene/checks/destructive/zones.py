@@ -119,7 +119,9 @@ def is_system(path: str) -> bool:
 
 
 def is_system_scratch(path: str) -> bool:
-    return (path.lower() + "/").startswith(_SYSTEM_SCRATCH) or is_disposable(path) or path.endswith(".lock")
+    return (
+        (path.lower() + "/").startswith(_SYSTEM_SCRATCH) or is_disposable(path) or like(path, "*.lock|*/lock|*/lock-*")
+    )
 
 
 def in_home(path: str, home: str) -> str | None:
