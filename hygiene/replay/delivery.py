@@ -16,7 +16,7 @@ from hygiene.store import journal
 NOTE_TAG = "[hygiene:note-size]"
 HOOK_LOG = "hook log"
 _TAGGED = re.compile(r"(\[hygiene:[\w-]+\]).*")
-_ABOUT_SIZE = re.compile(r"hand-?off|\bnotes?\b|\d ?(?:lines|bytes|kb|tokens)\b|too (?:long|large|big)|\blimit")
+ABOUT_SIZE = re.compile(r"hand-?off|\bnotes?\b|\d ?(?:lines|bytes|kb|tokens)\b|too (?:long|large|big)|\blimit")
 _SAME_WARNING = 10.0  # seconds between the records that one warning leaves
 _AROUND_SESSION = 120.0  # a session's hooks run a little before its first line and after its last call
 
@@ -149,7 +149,7 @@ def _note_meant(audit: Audit, project: Project, one: Delivery, session: Session 
         if named := [path for path in sorted(known) if spelt(path) in text]:
             return known[max(named, key=lambda path: (bool(is_over(then.get(known[path]))), len(path)))]
     over = [name for name, note in then.items() if is_over(note)]
-    return over[0] if len(over) == 1 and (one.source == HOOK_LOG or _ABOUT_SIZE.search(text)) else ""
+    return over[0] if len(over) == 1 and (one.source == HOOK_LOG or ABOUT_SIZE.search(text)) else ""
 
 
 def _measurements(

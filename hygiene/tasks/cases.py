@@ -36,6 +36,7 @@ class Verdict(NamedTuple):
     said: str = ""
     error: str = ""
     unseen: str = ""
+    ran: bool = True
 
     @property
     def passed(self) -> bool:
@@ -47,6 +48,8 @@ class Verdict(NamedTuple):
             return f"the hook crashed: {excerpt(self.error, 200)}"
         if self.passed:
             return ""
+        if not self.ran:
+            return "expected it to fire, but its event does not occur here (a failed call goes to PostToolUseFailure)"
         return f"expected silence, but it said: {excerpt(self.said, 200)}" if self.fired else "expected it to fire"
 
 
@@ -79,7 +82,7 @@ def judge(file: str, case: Case, subject: Subject, project: str) -> Verdict:
         remove(folder)
     error = next((one.effect.error for one in runs if one.effect.error), "")
     said = next((one.effect for one in runs if one.id == staged.id and speaks_of(case.check, one)), None)
-    return Verdict(file, case, bool(said), said.text if said else "", error, said.unseen if said else "")
+    return Verdict(file, case, bool(said), said.text if said else "", error, said.unseen if said else "", bool(runs))
 
 
 def _by_our_checks(file: str, case: Case, staged: Staged) -> Verdict:

@@ -26,6 +26,7 @@ DENY = specific("PreToolUse", permissionDecision="deny", permissionDecisionReaso
         ("PostToolUse", 0, '{"systemMessage": "hi"}', "", Effect("hi", person=True)),
         ("PostToolUse", 2, "", "hi", Effect("hi", True, True, True)),
         ("Stop", 0, '{"decision": "block", "reason": "hi"}', "", Effect("hi", True, True, True)),
+        ("PostToolUse", 2, "", "a.py: syntax error", Effect("a.py: syntax error", True, True, True)),
         ("UserPromptSubmit", 2, "", "hi", Effect("hi", False, True, True)),
         ("SessionStart", 2, "", "hi", Effect("hi", person=True)),
         ("PreToolUse", 1, DENY, "", Effect("hi", True, True, True)),

@@ -160,6 +160,13 @@ def test_a_warning_while_no_note_is_over_is_false(session):
     assert "neither the model nor the person" in " ".join(hygiene("replay", "--hook", "echo hi").stdout.split())
 
 
+@pytest.mark.parametrize(("said", "fired"), [("HANDOFF.md has grown", 1), ("All formatted", 0)])
+def test_away_from_a_commit_only_a_message_about_the_note_counts(session, said, fired):
+    session.bash("make format")
+    (hook,) = replay(session, "--hook", f"grep -q make.format && echo {said}; true", "--expect", "note-size")["hooks"]
+    assert (hook["score"]["fired"], hook["score"]["false"]) == (fired, 1 - fired)
+
+
 def test_another_check(session):
     session.bash("frobnicate", "bash: frobnicate: command not found", code=127)
     args = session, "--hook", "grep -q 'Exit code' && echo no >&2 && exit 2", "--expect", "tool-error"

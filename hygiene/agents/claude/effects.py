@@ -1,6 +1,7 @@
 """What the client does with a hook's exit status and output, and who gets to see it."""
 
 import json
+import re
 from typing import Any, NamedTuple
 
 _TAKES_PLAIN = ("SessionStart", "UserPromptSubmit")
@@ -9,6 +10,11 @@ _BLOCK_REACHES_MODEL = (
     *("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SubagentStop"),
 )
 _CAN_BLOCK = (*_BLOCK_REACHES_MODEL, "UserPromptSubmit", "PreCompact")
+# Python and the shell exit 2 for a missing or broken script. The client blocks; but that is no warning.
+_COULD_NOT_START = re.compile(
+    r"(?i).{0,300}python[\w.]*: can't open file |\S*sh: \d+: (?:cannot|can't) open "
+    r"|\S*sh: (?:-c: )?(?:line )?\d+: syntax error"
+)
 
 
 class Effect(NamedTuple):
@@ -23,7 +29,7 @@ class Effect(NamedTuple):
 def effect(event: str, status: int, stdout: str, stderr: str, background: bool = False) -> Effect:
     stdout, stderr = stdout.strip(), stderr.strip()
     if status == 2:
-        if _could_not_start(stderr):
+        if _COULD_NOT_START.match(stderr):
             return Effect(blocked=event in _CAN_BLOCK, error=f"exit 2: {stderr}")
         if background:
             return Effect(stderr, unseen="an async hook cannot block")
@@ -42,13 +48,6 @@ def effect(event: str, status: int, stdout: str, stderr: str, background: bool =
     if stdout:
         return Effect(stdout, unseen="broken JSON" if stdout.startswith("{") else "plain output")
     return Effect(stderr, unseen="stderr with exit 0") if stderr else Effect()
-
-
-def _could_not_start(stderr: str) -> bool:
-    """Python and the shell exit 2 for a missing or broken script. The client blocks; but that is no warning."""
-    first = stderr.partition("\n")[0]
-    signs = (": can't open file ", ": cannot open ", ": Can't open ", ": Syntax error: ", ": syntax error")
-    return any(sign in first for sign in signs)
 
 
 def _parsed(stdout: str) -> dict[str, Any] | None:

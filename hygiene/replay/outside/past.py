@@ -8,6 +8,7 @@ from hygiene.agents.claude.rebuild import Moment
 from hygiene.checks import note_size
 from hygiene.model import Finding
 from hygiene.replay.audit import Audit
+from hygiene.replay.delivery import ABOUT_SIZE
 from hygiene.replay.outside.runner import Recording, Run
 from hygiene.replay.outside.score import Expectation, Occasion
 from hygiene.replay.settle import Settled
@@ -74,8 +75,12 @@ class AuditedPast:
         return project.history if project else None
 
     def _over(self, run: Run) -> Collection[str]:
-        history = self._history(run.session)
-        return [name for name, note in history.notes_in(run.commit).items() if is_over(note)] if history else []
+        """Away from a commit call, a message about something else is no warning, however long the note was."""
+        history, text = self._history(run.session), run.effect.text.lower()
+        over = [name for name, note in history.notes_in(run.commit).items() if is_over(note)] if history else []
+        if run.id in self._calls or ABOUT_SIZE.search(text):
+            return over
+        return [name for name in over if name.rpartition("/")[2].lower() in text]
 
     def _occasion(self, finding: Finding, about: str) -> Occasion:
         where = finding.id, finding.session, finding.time
