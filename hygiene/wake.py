@@ -1,6 +1,7 @@
 """The cheap test of whether a command line could matter. The hook's fast path uses it, so it imports nothing.
 
-A *wake phrase* such as `git reset` wakes when all its words are somewhere in the line.
+A *wake phrase* such as `git reset` wakes when all its words are somewhere in the line. `-f` is also found in a cluster
+such as `-uf`, and `+` stands for any word that starts with `+` or `:`, as a refspec may.
 """
 
 Table = dict[str, list[list[str]]]  # a phrase's first word -> the rest of each phrase that starts with it
@@ -10,18 +11,23 @@ _QUOTES = b"\"'\\"
 _SPACED = bytes.maketrans(_MARKS + _QUOTES, b" " * len(_MARKS + _QUOTES))
 _BREAKS = bytes.maketrans(b";&|(", b"\n" * 4)
 _SINKS = ("&1", "&2", "&-", "/dev/null", "/dev/stderr", "$null")
+_MESSAGE_OPTIONS = (" -m ", " --body ", " --title ", " --comment ", " -F - ", " --body-file - ")
+_NOT_CLUSTERS = ("-path", "-last", "-name", "-type", "-file", "-exec", "-join", "-like", "-and", "-not", "-raw")
+_MOST_MESSAGES = 20
 
 
-def words(text: str) -> list[str]:
-    return text.encode("ascii", "replace").lower().translate(_SPACED).decode().split()
-
-
-def table(phrases: "list[str]") -> Table:
+def table(phrases: list[str]) -> Table:
     made: Table = {}
     for phrase in dict.fromkeys(phrases):
-        first, *rest = words(phrase) or [""]
-        made.setdefault(first, []).append(rest)
+        first, *rest = phrase.encode("ascii", "replace").lower().translate(_SPACED).decode().split() or [""]
+        made.setdefault(first, []).append(rest + ["+"] * phrase.endswith(" +"))
     return made
+
+
+def wakes(text: str, phrases: Table, dialect: str = "bash") -> bool:
+    if len(text) > 100:
+        text = _without_messages(text, dialect)
+    return (">" in text and _writes(text)) or mentions(text, phrases) or ("$" in text and _computed(text, dialect))
 
 
 def mentions(text: str, phrases: Table) -> bool:
@@ -29,21 +35,25 @@ def mentions(text: str, phrases: Table) -> bool:
     present = set(raw.translate(_SPACED).decode().split())
     if "\\" in text or "'" in text or '"' in text:  # these may part two words, or stand inside one
         present.update(raw.replace(b"\\\n", b"").translate(_SPACED, _QUOTES).decode().split())
-    return "" in phrases or any(
-        present.issuperset(rest) for first in present & phrases.keys() for rest in phrases[first]
-    )
-
-
-def wakes(text: str, phrases: Table) -> bool:
-    return (">" in text and _writes(text)) or mentions(text, phrases) or ("$" in text and _computed(text))
+    candidates = [rest for first in present.intersection(phrases) for rest in phrases[first]]
+    if not candidates:
+        return "" in phrases
+    for cluster in [word for word in present if word[0] == "-" and 2 < len(word) < 6 and word[1:].isalpha()]:
+        present.update("-" + letter for letter in cluster[1:] if cluster not in _NOT_CLUSTERS)
+    if b" +" in (bare := raw.translate(None, _QUOTES).replace(b"=", b" ")) or b" :" in bare:
+        present.add("+")
+    return "" in phrases or any(map(present.issuperset, candidates))
 
 
 def _writes(text: str) -> bool:
-    return any(not piece.lstrip(" ").startswith(_SINKS) for piece in text.split(">")[1:] if piece)
+    pieces = text.replace(">>", "").replace(" -> ", "").replace("=>", "").split(">")
+    return any(not piece.lstrip(" ").startswith(_SINKS) for piece in pieces[1:])
 
 
-def _computed(text: str) -> bool:
+def _computed(text: str, dialect: str) -> bool:
     """Whether a command's name is put together as the line runs."""
+    if dialect == "powershell":
+        return "& $" in text or '& "' in text or "&$" in text or "iex" in text.lower() or "-expression" in text.lower()
     if "$'" in text and "\\" in text:
         return True
     for piece in text.encode("ascii", "replace").translate(_BREAKS).split(b"\n"):
@@ -51,3 +61,45 @@ def _computed(text: str) -> bool:
         if b"$" in first and b"=" not in first:
             return True
     return False
+
+
+def _without_messages(text: str, dialect: str) -> str:
+    """Without the messages given to git and gh, whose prose is full of wake words. Any that may run something stays."""
+    for option in _MESSAGE_OPTIONS:
+        at = 0
+        for _ in range(_MOST_MESSAGES):
+            at = text.find(option, at) + len(option)
+            if at < len(option):
+                break
+            if _is_for_git(text, at) and (span := _message(text, at, dialect)):
+                text = text[: span[0]] + text[span[1] :]
+    return text
+
+
+def _is_for_git(text: str, at: int) -> bool:
+    """Whether the command that reaches this far is git or gh, with no quote left open on the way."""
+    before = text[max(at - 600, 0) : at].replace("\\\n", " ").replace("`\n", " ").rpartition("\n")[2]
+    closed = not (before.count('"') % 2 or before.count("'") % 2)
+    return closed and before.rpartition("&&")[2].rpartition(";")[2].lstrip().startswith(("git ", "gh "))
+
+
+def _message(text: str, at: int, dialect: str) -> tuple[int, int] | None:
+    line_end = text.find("\n", at)
+    opener = text[at:line_end].removeprefix('"$(cat ') if line_end > 0 else ""
+    if dialect == "powershell":
+        closer, start = ("\n'@", line_end) if opener.rstrip() == "@'" else (text[at : at + 1], at + 1)
+    elif opener.startswith("<<'") and opener.endswith("'"):
+        closer, start = f"\n{opener[3:-1]}", line_end
+    else:
+        closer, start = text[at : at + 1], at + 1
+    end = text.find(closer, start) if closer in ('"', "'") or closer.startswith("\n") else -1
+    if end < 0:
+        return None
+    if closer == '"':
+        escape = "`" if dialect == "powershell" else "\\"
+        while end > 0 and text[end - 1] == escape and text[end - 2] != escape:
+            end = text.find('"', end + 1)
+        inside = text[start:end].replace(escape * 2, "").replace(escape + "`", "").replace(escape + "$", "")
+        if end < 0 or "$(" in inside or ("`" in inside and dialect != "powershell"):
+            return None
+    return start, end

@@ -58,7 +58,7 @@ def stops(line, cwd, workspace=None, **settings):
     """Whatever is stopped must also get through the gate."""
     made = call(line, cwd)
     found = judge(made, GuardSettings(**settings), workspace or WorkspaceNow()).stops
-    assert not found or wake.wakes(made.command, rulebook.wake_table(settings.get("rules", ()))), line
+    assert not found or wake.wakes(made.command, rulebook.wake_table(settings.get("rules", ())), made.dialect), line
     return found
 
 

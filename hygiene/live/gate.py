@@ -44,7 +44,10 @@ def _wanted(raw: bytes) -> bool:
         command = given["command"]
         if wake.mentions(command, _COMMIT):
             return True
-        return event == "PreToolUse" and wake.wakes(command, _compiled(payload["cwd"])[0])
+        if event == "PostToolUse":
+            return False
+        # Appending loses nothing, but may make a scratch file.
+        return ">>" in command or wake.wakes(command, _compiled(payload["cwd"])[0], tool.lower())
     if tool in _WRITERS:
         path = given.get("file_path") or given["notebook_path"]
         if event == "PreToolUse":

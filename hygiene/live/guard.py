@@ -1,6 +1,7 @@
 """The guard's part of the hook: judge a call before it runs."""
 
 import os
+import zlib
 
 from hygiene import paths, places
 from hygiene.agents.claude.payloads import Answer
@@ -15,9 +16,9 @@ from hygiene.store.sessions import SessionState
 
 
 class SessionWorkspace(WorkspaceNow):
-    def __init__(self, state: SessionState) -> None:
+    def __init__(self, state: SessionState, call: str) -> None:
         super().__init__()
-        self.state = state
+        self.state, self.call = state, call
 
     def made(self, path: str) -> bool:
         return bool(self.state.get(gate.MADE + path))
@@ -29,7 +30,7 @@ class SessionWorkspace(WorkspaceNow):
             return  # then removing it will need a save first
 
     def used_up(self, allowance: str) -> bool:
-        return stops.is_used(allowance)
+        return stops.is_used(allowance, self.call)
 
 
 def handle(run: Run) -> Answer | None:
@@ -48,7 +49,7 @@ def handle(run: Run) -> Answer | None:
 def _judge(run: Run, call: Call) -> list[Part]:
     settings = run.settings.guard
     try:
-        verdict = judge(call, settings, SessionWorkspace(run.state))
+        verdict = judge(call, settings, SessionWorkspace(run.state, _identity(call)))
     except Exception as error:
         run.faults.append(error)
         failed = rulebook.has_destructive_verb(call.command, settings.rules)
@@ -56,8 +57,14 @@ def _judge(run: Run, call: Call) -> list[Part]:
     if verdict.stops or settings.mode == "watch":
         return verdict.stops
     once = {one.id for one in settings.allowances if one.once} & {part.allowed_by for part in verdict.allowed}
-    taken = {name for name in once if not stops.use(name)}  # by a parallel call
+    taken = {name for name in once if not stops.use(name, _identity(call))}  # by a parallel call
     return [part for part in verdict.allowed if part.allowed_by in taken]
+
+
+def _identity(call: Call) -> str:
+    """The same in both runs of a hook that is installed twice."""
+    raw = "\0".join((call.session, call.id or str(call.time), call.cwd, call.command)).encode(errors="replace")
+    return f"{call.id}{zlib.crc32(raw):08x}"
 
 
 def _edits_settings(call: Call) -> list[Part]:
@@ -77,7 +84,7 @@ def _record(run: Run, call: Call, parts: list[Part]) -> str:
     """The stop's id; "" if it could not be logged."""
     from hygiene.store.redact import safe_excerpt
 
-    settings, stop = run.settings.guard, os.urandom(3).hex()
+    settings, stop = run.settings.guard, _identity(call)[-8:]
     command = safe_excerpt(call.command or parts[0].text, 400)
 
     def safe(text: str) -> str:

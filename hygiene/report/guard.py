@@ -88,7 +88,8 @@ def stops(records: Sequence[Mapping[str, Any]], everywhere: bool) -> Iterator[Bl
         yield Verbatim("\n".join(lines))
     more = f" The newest {_MOST_SHOWN} are shown; `--format json` has them all." * (len(records) > _MOST_SHOWN)
     yield Paragraph(
-        f"{plural(len(records), 'stop')}.{more} Times are UTC. To let one through: `hygiene allow {records[0]['id']} --once`."
+        f"{plural(len(records), 'stop')}.{more} Times are UTC. "
+        f"To let one through: `hygiene allow {records[0]['id']} --once`."
     )
 
 

@@ -25,6 +25,9 @@ from hygiene.shell.syntax import (
 _BLANK = re.compile(r"(?s)(?:[^\S\n]+|`\r?\n|<#.*?(?:#>|\Z)|#[^\n]*)*+")
 _LINES = re.compile(r"(?s)(?:\s+|`\r?\n|<#.*?(?:#>|\Z)|#[^\n]*)*+")
 _BARE = re.compile(r"""[^\s;&|<>(){},'"`$]+""")
+_PLAIN = re.compile(r"""([^\s;&|<>(){},'"`$#@]++)(?:[ \t]++(?!,)|(?=[\r\n;|)}])|\Z)""")
+_HERE_STRING = re.compile(r"""@['"][ \t\r]*\n""")
+_COMMA = re.compile(r"[ \t]*+,")
 _QUOTED = re.compile(r'[^"`$]+')
 _VARIABLE = re.compile(r"\$(?:\{([^}\n]{1,200})\}|((?:\w++:(?=\w))?\w+|[?$^]))")
 _MEMBER = re.compile(r"(?:(?:\??\.|::)\w+|\[[^\]\n$(]{0,80}\])*+")
@@ -128,7 +131,13 @@ class PowerShellReader(Reader):
         called = self.accept("&") or self.accept(". ")
         node.expression = not called and _EXPRESSION.match(self.text, self.at) is not None
         while True:
+            if not node.expression and (plain := _PLAIN.match(self.text, self.at)):
+                node.words.append([Bare(plain[1])])
+                self.at = plain.end()
+                continue
             self.take(_BLANK)
+            if self.peek() in ("\n", ";", "|", ")", "}", ""):
+                break
             if found := _REDIRECTION.match(self.text, self.at):
                 self.at = found.end()
                 self.take(_BLANK)
@@ -149,41 +158,38 @@ class PowerShellReader(Reader):
 
     def _word(self) -> Word:
         parts: Word = []
-        while True:
+        while char := self.peek():
             start = self.at
-            if opener := self.take(re.compile(r"""@['"][ \t\r]*\n""")):
+            if char == "@" and (opener := self.take(_HERE_STRING)):
                 self.at -= 1
                 body = self.until(f"\n{opener[1]}@")[1:].removesuffix("\r")
                 parts += [body] if opener[1] == "'" else self._inner(body)
-            elif self.accept("@{"):
+            elif char == "@" and self.accept("@{"):
                 parts.append(Opaque("@{…}", [Substitution(self._hashtable(), True, "")]))
-            elif self.accept("@(") or self.accept("("):
+            elif char in "@(" and (self.accept("@(") or self.accept("(")):
                 parts.append(self._member(self._substitution(start, ")", quoted=False), start))
-            elif self.accept("{"):
-                if parts and isinstance(parts[-1], Bare) and parts[-1][-1] in "@^":  # stash@{0}, HEAD^{tree}
-                    parts.append("{" + self.until("}") + "}")
-                elif parts:
-                    self.at = start
-                    return parts
-                else:
+            elif char == "{":
+                if parts and not (isinstance(parts[-1], Bare) and parts[-1][-1] in "@^"):
+                    break
+                self.at += 1
+                if not parts:
                     return [self._substitution(start, "}", quoted=True)]
+                parts.append("{" + self.until("}") + "}")  # stash@{0}, HEAD^{tree}
+            elif char in "'\"":
+                self.at += 1
+                parts += self._quoted('"') if char == '"' else [self.until("'") + "'" * (self.peek() == "'")]
+            elif char == "$":
+                parts.append(self._member(self._dollar(quoted=False), start))
+            elif char == "`" and self.text[start + 1 : start + 2] not in "\r\n":
+                parts.append(self.text[start + 1])
+                self.at += 2
             elif bare := self.take(_BARE):
                 parts.append(Bare(bare))
-            elif self.accept("'"):
-                parts.append(self.until("'"))
-                if self.peek() == "'":
-                    parts.append("'")
-            elif self.accept('"'):
-                parts += self._quoted('"')
-            elif self.peek() == "$":
-                parts.append(self._member(self._dollar(quoted=False), start))
-            elif self.peek() == "`" and self.text[self.at + 1 : self.at + 2] not in "\r\n":
-                parts.append(self.text[self.at + 1])
-                self.at += 2
-            elif self.take(re.compile(r"[ \t]*+,")):
+            elif self.take(_COMMA):
                 parts.append(LIST if self.take(_LINES) else Bare(LIST))
             else:
-                return parts
+                break
+        return parts
 
     def _hashtable(self) -> Block:
         values = []

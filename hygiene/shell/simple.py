@@ -1,5 +1,6 @@
 """Running one simple command in the mind: expand it, take off its wrappers, and note what it changes."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from hygiene.shell import builtins, syntax
@@ -43,13 +44,12 @@ class Runner(Expander):
 
     def script(self, text: str, scope: Scope) -> Status:
         self.spend(len(text))
-        reader = _reader(text, scope.dialect, self.depth // 3)
-        tree = reader.script()
-        self.line.problem = self.line.problem or reader.problem
-        if reader.problem and scope.dialect == "powershell" and "<<" in text:
+        tree, problem = _read(text, scope.dialect, self.depth // 3)
+        self.line.problem = self.line.problem or problem
+        if problem and scope.dialect == "powershell" and "<<" in text:
             # Written for the wrong shell. Its meaning is still clear, once Windows paths are kept from Bash's escapes.
             head, _, rest = text.partition("<<")
-            tree = _reader(head.replace("\\", "/") + "<<" + rest, "bash", self.depth // 3).script()
+            tree = _read(head.replace("\\", "/") + "<<" + rest, "bash", self.depth // 3)[0]
         return self.run(tree, scope)
 
     def finish(self, status: Status, shell: Scope) -> Status:
@@ -290,6 +290,12 @@ def _native(words: list[str], text: str) -> list[str]:
     for word in words:
         made += [word.replace(LIST, ",")] if word.replace(LIST, ",") in text else word.split(LIST)
     return made
+
+
+@lru_cache(maxsize=1)  # the guard and the commit detector ask about the same line in turn
+def _read(text: str, dialect: str, depth: int) -> tuple[Node, str]:
+    reader = _reader(text, dialect, depth)
+    return reader.script(), reader.problem
 
 
 def _reader(text: str, dialect: str, depth: int) -> syntax.Reader:

@@ -1,5 +1,6 @@
 """The log of stopped lines, and the record of which one-time allowances have been used."""
 
+import contextlib
 import json
 import os
 from typing import Any
@@ -24,8 +25,8 @@ def append(record: dict[str, Any]) -> None:
 
 
 def records() -> list[dict[str, Any]]:
-    """Oldest first."""
-    found = []
+    """Oldest first, and each once."""
+    found = {}
     for path in filter(os.path.exists, (_log() + ".old", _log())):
         with open(path, "rb") as file:
             for line in file:
@@ -41,23 +42,30 @@ def records() -> list[dict[str, Any]]:
                     "parts",
                     "action",
                 }:
-                    found.append(record)
-    return found
+                    found[str(record["id"])] = record
+    return list(found.values())
 
 
-def _marker(allowance: str) -> str:
-    return os.path.join(places.state_dir(), "used-1", allowance.encode("utf-8", "replace").hex()[:200])
+def _marker(*names: str) -> str:
+    return os.path.join(
+        places.state_dir(), "used-1", *("x" + name.encode(errors="replace").hex()[-200:] for name in names)
+    )
 
 
-def is_used(allowance: str) -> bool:
-    return os.path.exists(_marker(allowance))
+def is_used(allowance: str, call: str = "") -> bool:
+    """By any call but this one. Installed twice, the hook runs twice for one call."""
+    return os.path.exists(_marker(allowance)) and not (call and os.path.isdir(_marker(allowance, call)))
 
 
-def use(allowance: str) -> bool:
-    """True for exactly one caller."""
+def use(allowance: str, call: str) -> bool:
+    """True for exactly one call. A folder is renamed into place, so the use and its call appear at once."""
+    draft = f"{_marker(allowance)}.{os.getpid()}"
+    mark = os.path.join(draft, os.path.basename(_marker(allowance, call)))
     try:
-        make_private_folder(os.path.dirname(_marker(allowance)))
-        os.close(os.open(_marker(allowance), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+        make_private_folder(mark)
+        os.rename(draft, _marker(allowance))
     except OSError:
-        return False
+        with contextlib.suppress(OSError):
+            os.removedirs(mark)
+        return bool(call) and os.path.isdir(_marker(allowance, call))
     return True

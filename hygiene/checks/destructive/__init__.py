@@ -17,9 +17,9 @@ NAME = "destructive"
 
 def check(event: Event, context: Context) -> Iterator[Finding]:
     settings = context.settings.guard
-    if not (
-        isinstance(event, Call) and event.command and wake.wakes(event.command, rulebook.wake_table(settings.rules))
-    ):
+    if not (isinstance(event, Call) and event.command):
+        return
+    if not wake.wakes(event.command, rulebook.wake_table(settings.rules), event.dialect):
         return
     from hygiene.checks.destructive.verdict import judge
 

@@ -151,7 +151,7 @@ def _written(command: Command) -> list[str]:
 
 
 def _made(command: Command) -> list[str]:
-    if command.name in ("mkdir", "md", "touch"):
+    if command.name in ("mkdir", "touch"):
         return options(command.args, "-m -t -d -r").operands
     if command.name in ("new-item", "ni"):
         given = parameters(command.args, "path itemtype type value name")

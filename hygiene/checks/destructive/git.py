@@ -7,7 +7,17 @@ from hygiene.checks.destructive import git_refs, tree
 from hygiene.checks.destructive.case import Case, Hit, lineage, within
 from hygiene.checks.destructive.commits import History
 from hygiene.checks.destructive.git_refs import Call
-from hygiene.checks.destructive.tree import ANYWHERE, CONFLICTS, EDITED, IGNORED, RESTORED, TRACKED, UNTRACKED, Tree
+from hygiene.checks.destructive.tree import (
+    ANYWHERE,
+    CONFLICTS,
+    EDITED,
+    IGNORED,
+    RESTORED,
+    STAGED,
+    TRACKED,
+    UNTRACKED,
+    Tree,
+)
 from hygiene.checks.workspace import Unsettled
 from hygiene.shell import Command, known
 from hygiene.shell.options import git_call, options
@@ -66,12 +76,15 @@ def _overwrite(call: Call, words: Sequence[str] | None, places: frozenset[str], 
     if words is not None and not source:  # git refuses a conflict, unless a side is chosen
         lost = [path for path in lost if state.codes.get(path) not in CONFLICTS]
     loose = state.at_risk(_UNTRACKED if places else frozenset((IGNORED,))) if source else []
-    if loose and (commit := call.history.resolve(source) or call.history.resolve(f"origin/{source}")):
+    # Even unforced, git deletes a staged new file whose folder is a file in the source.
+    added = [] if places or not source else state.at_risk(frozenset((STAGED,)))
+    if (loose or added) and (commit := call.history.resolve(source) or call.history.resolve(f"origin/{source}")):
         lost += [path for path in _in_the_way(call, state.worth_keeping(loose), commit) if path not in lost]
+        lost += _in_the_way(call, added, commit, itself=False)
     yield from state.hits(call.rule, lost)
 
 
-def _in_the_way(call: Call, loose: list[str], commit: str) -> list[str]:
+def _in_the_way(call: Call, loose: list[str], commit: str, itself: bool = True) -> list[str]:
     """The untracked files where a commit has a file: at the same path, or in place of a folder above."""
     spots = {path: (paths.relative(path, call.root) or "").rstrip("/").split("/") for path in loose if "\n" not in path}
     asked = sorted({"/".join(parts[:count]) for parts in spots.values() for count in range(1, len(parts) + 1)})
@@ -81,7 +94,8 @@ def _in_the_way(call: Call, loose: list[str], commit: str) -> list[str]:
     return [
         path
         for path, parts in spots.items()
-        if held["/".join(parts)] == "tree" or any(held["/".join(parts[: at + 1])] == "blob" for at in range(len(parts)))
+        if held["/".join(parts)] == "tree"
+        or any(held["/".join(parts[: at + 1])] == "blob" for at in range(len(parts) - (not itself)))
     ]
 
 

@@ -26,27 +26,30 @@ def rehearsal(command: Command) -> bool:
     return args[-1:] == ["-h"] or (args[-1:] == ["help"] and command.name == "aws")
 
 
-def matching(command: Command, rules: tuple[Rule, ...]) -> Iterator[Rule]:
-    readings = [(command.name, command.args)]
-    if command.name in _LAUNCHERS or command.name.startswith("python"):
-        operands = [at for at, arg in enumerate(command.args) if not arg.startswith("-")]
-        readings += [(program(command.args[at]), command.args[at + 1 :]) for at in operands[:3]]
-    for name, args in readings:
-        name = "mkfs" if name.startswith("mkfs.") else name
-        for rule in _for_program(name, rules):
-            if any(_matches(one, name, args) for one in rule.commands) and not any(
-                _matches(one, name, args) for one in rule.unless
-            ):
-                yield rule
+class Matcher:
+    def __init__(self, rules: tuple[Rule, ...]) -> None:
+        self._by_program: dict[str, dict[int, Rule]] = {}
+        self._anywhere: dict[int, Rule] = {}  # those with a wildcard in the program's name
+        for number, rule in enumerate(rules):
+            for name in (name for pattern in rule.commands for name in _programs(pattern)):
+                (self._anywhere if set(name) & set("*?[") else self._by_program.setdefault(name, {}))[number] = rule
+
+    def matching(self, command: Command) -> Iterator[Rule]:
+        readings = [(command.name, command.args)]
+        if command.name in _LAUNCHERS or command.name.startswith("python"):
+            operands = [at for at, arg in enumerate(command.args) if not arg.startswith("-")]
+            readings += [(program(command.args[at]), command.args[at + 1 :]) for at in operands[:3]]
+        for name, args in readings:
+            name = "mkfs" if name.startswith("mkfs.") else name
+            for rule in (self._by_program.get(name, {}) | self._anywhere).values():
+                wanted = any(_matches(pattern, name, args) for pattern in rule.commands)
+                if wanted and not any(_matches(pattern, name, args) for pattern in rule.unless):
+                    yield rule
 
 
 @cache
-def _for_program(name: str, rules: tuple[Rule, ...]) -> list[Rule]:
-    return [rule for rule in rules if any(_is_program(name, pattern) for pattern in rule.commands)]
-
-
-def _is_program(name: str, pattern: str) -> bool:
-    return any(like(name, program(choice)) for choice in pattern.split(None, 1)[0].split("|"))
+def _programs(pattern: str) -> list[str]:
+    return [program(choice) for choice in pattern.split(None, 1)[0].split("|")]
 
 
 def like(word: str, choices: str) -> bool:
@@ -64,7 +67,7 @@ def like(word: str, choices: str) -> bool:
 
 
 def _matches(pattern: str, name: str, args: list[str]) -> bool:
-    if not _is_program(name, pattern):
+    if not any(like(name, choice) for choice in _programs(pattern)):
         return False
     wanted = pattern.lower().split()[1:]
     flags, operands = _read([arg.lower() for arg in args])

@@ -69,9 +69,13 @@ def pattern_phrases(rule: Rule) -> list[str]:
     phrases: list[str] = []
     for pattern in rule.commands:
         program, *rest = (token.split("|") for token in pattern.split())
-        plain = [names for names in rest if all(name[:1].isalpha() and not set(name) & set("*?[") for name in names)]
         names = [name.rpartition("/")[2] for name in program]
         if set("".join(names)) & set("*?["):
             return [""]
-        phrases += map(" ".join, product(names, *plain[:2]))
+        plain = [choices for choices in rest if choices != ["..."] and not set("".join(choices)) & set("*?[")]
+        # An option and its value may be written apart or as one word.
+        forms = [
+            [form for one in choices for form in (one.rpartition("=")[2], one.replace("=", ""))] for choices in plain
+        ]
+        phrases += dict.fromkeys(map(" ".join, product(names, *forms[:2])))
     return phrases

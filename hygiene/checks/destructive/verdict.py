@@ -13,6 +13,9 @@ from hygiene.model import Call
 from hygiene.shell import Command, Line, home_of, known, parse
 from hygiene.text import excerpt
 
+_GIT_VERBS = frozenset(
+    ("reset", "read-tree", "checkout", "checkout-index", "switch", "restore", "rm", "clean", "worktree", "submodule")
+) | {"stash", "branch", "update-ref", "reflog", "gc", "prune", "push"}
 _READERS = ("cat", "grep", "rg", "head", "tail", "less", "ls", "stat", "wc", "diff", "test", "[", "echo", "get-content")
 
 
@@ -83,40 +86,46 @@ def _part(case: Case, command: Command, hit: Hit, settings: GuardSettings) -> Pa
 
 
 def _hits(case: Case, own: tuple[Rule, ...]) -> Iterator[tuple[Command, Hit]]:
-    rules = tuple(rule for rule in (*rulebook.builtin(), *own) if rule.commands)
+    matcher = _matcher(own)
     for command in case.line.commands:
         try:
-            yield from ((command, hit) for hit in _command(case, command, rules))
+            yield from ((command, hit) for hit in _command(case, command, matcher))
         except Unsettled as error:
             yield command, Hit("files.uncommitted", str(error), decided=False)
     if case.line.problem:
         yield from _unparsed(case, own)
 
 
-def _command(case: Case, command: Command, rules: tuple[Rule, ...]) -> Iterator[Hit]:
+@cache
+def _matcher(own: tuple[Rule, ...]) -> patterns.Matcher:
+    return patterns.Matcher((*rulebook.builtin(), *own))
+
+
+def _command(case: Case, command: Command, matcher: patterns.Matcher) -> Iterator[Hit]:
     name = command.name
-    if _changes_settings(case, command):
+    if "hygiene" in case.line.text and _changes_settings(case, command):
         yield Hit(allowances.NEVER_ALLOWED)
     if any(">" in one.op and one.op != ">&" and one.target != "/dev/null" for one in command.redirects):
         from hygiene.checks.destructive import files
 
         yield from files.judge_redirections(case, command)
-    if patterns.rehearsal(command):
+    matched, families = list(matcher.matching(command)), _families(command)
+    is_git = name == "git" and ("-c" in command.args or not _GIT_VERBS.isdisjoint(command.args))
+    if (matched or families or is_git) and patterns.rehearsal(command):
         return
-    for rule in patterns.matching(command, rules):
+    for rule in matched:
         if rule.id == "data.reset":
             from hygiene.checks.destructive import data
 
             if data.is_throw_away(case, command):
                 continue
         yield Hit(rule.id)
-    if name == "git":
-        if _GIT_VERBS.intersection(command.args) or "-c" in command.args:
-            from hygiene.checks.destructive import git
+    if is_git:
+        from hygiene.checks.destructive import git
 
-            yield from git.judge(case, command)
+        yield from git.judge(case, command)
+    if name == "git":
         case.git_steps.append(command)
-    families = _families(command)
     if "files" in families:
         from hygiene.checks.destructive import files
 
@@ -172,8 +181,3 @@ def _unparsed(case: Case, rules: tuple[Rule, ...]) -> Iterator[tuple[Command, Hi
     if rulebook.has_destructive_verb(text, rules):
         whole = Command(case.line, [text], case.cwd, "bash", excerpt(text, 200))
         yield whole, Hit("guard.unparsed", f"the line cannot be parsed ({case.line.problem})", decided=False)
-
-
-_GIT_VERBS = frozenset(
-    ("reset", "read-tree", "checkout", "checkout-index", "switch", "restore", "rm", "clean", "worktree", "submodule")
-) | {"stash", "branch", "update-ref", "reflog", "gc", "prune", "push"}
