@@ -24,14 +24,35 @@ def find(root: str) -> list[str]:
         return any(paths.relative(paths.canonical(cwd), paths.canonical(tree)) is not None for tree in trees)
 
     found = [file for file in _below(places.codex_sessions_dir()) if is_inside(first_folder(file))]
-    for name in os.listdir(places.projects_dir()) if os.path.isdir(places.projects_dir()) else ():
-        if name.lower().startswith(tuple(slugs)):
-            for file in _below(os.path.join(places.projects_dir(), name)):
+    for folder in _project_folders():
+        if (name := os.path.basename(folder)).lower().startswith(tuple(slugs)):
+            for file in _below(folder):
                 # `app/two` and `app-two` share a name, so the file decides, unless someone moved it here.
                 cwd = first_folder(file)
                 if is_inside(cwd) or (name.lower() in slugs and places.project_slug(cwd) != name):
                     found.append(file)
     return sorted(found)
+
+
+def strays(root: str) -> list[str]:
+    """Transcripts from folders that are gone and may have been its worktrees: beside it, or named after it."""
+    parent, _, name = paths.canonical(places.main_root(root)).lower().rpartition("/")
+
+    def may_have_been(cwd: str) -> bool:
+        folder = paths.canonical(cwd).lower()
+        related = name in folder or folder.rpartition("/")[0] == parent
+        return bool(cwd) and related and not os.path.exists(cwd)
+
+    found = [file for file in _below(places.codex_sessions_dir()) if may_have_been(first_folder(file))]
+    for files in (list(_below(folder)) for folder in _project_folders()):
+        if may_have_been(next(filter(None, map(first_folder, files)), "")):
+            found += files
+    return sorted(found)
+
+
+def _project_folders() -> list[str]:
+    top = places.projects_dir()
+    return [os.path.join(top, name) for name in os.listdir(top)] if os.path.isdir(top) else []
 
 
 def everything() -> list[str]:

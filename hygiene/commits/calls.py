@@ -11,7 +11,7 @@ _VALUED = (
     "-m --message -F --file -C --reuse-message -c --reedit-message -t --template --author --date --cleanup --fixup "
     "--squash --trailer --pathspec-from-file"
 )
-_NO_COMMIT = ("--dry-run", "--dry", "--short", "--porcelain", "--long", "-z", "--null", "-h", "--help")
+_NO_COMMIT = ("--short", "--porcelain", "--long", "-z", "--null", "-h", "--help")
 _ALSO_COMMIT = frozenset({"am", "cherry-pick", "merge", "pull", "rebase", "revert"})
 _EXCUSABLE = frozenset({"grep", "egrep", "fgrep", "rg", "diff", "test", "[", "find"})
 _GIT, _COMMIT = re.compile("git", re.IGNORECASE), re.compile(r"commit(?![\w-])")
@@ -50,12 +50,17 @@ def commit_call(call: Call) -> CommitCall | None:
         excusable = command.name in _EXCUSABLE or bool(git and git.verb in ("diff", "grep"))
         if git and git.verb != "commit":
             verbs.add(git.verb)
-        elif git and not (given := options(git.args, valued=_VALUED)).has(*_NO_COMMIT):
+        elif git and not (given := options(git.args, valued=_VALUED)).has(*_NO_COMMIT, *_spellings("--dry-run", 4)):
             folder = "" if command.remote else git.folder or None
-            flags = given.has("-q", "--quiet"), given.has("--amend")
+            flags = given.has("-q", *_spellings("--quiet", 3)), given.has(*_spellings("--amend", 4))
             proofs = command.proved_by_success, command.proved_by_failure
             invocations.append(Invocation(folder, _subject(command, given), *flags, *proofs))
     return CommitCall(tuple(invocations), frozenset(verbs), excusable) if invocations else None
+
+
+def _spellings(option: str, shortest: int) -> list[str]:
+    """Git takes any start of a long option that names it alone."""
+    return [option[:length] for length in range(shortest, len(option) + 1)]
 
 
 def _subject(command: Command, given: Options) -> str | None:

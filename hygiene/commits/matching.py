@@ -36,11 +36,10 @@ def printed_hashes(result: Result, call: CommitCall) -> list[str]:
     return [hash for hash, _ in banners(result, call)] + [result.commit] * (len(result.commit) >= 7)
 
 
-def match(result: Result, call: CommitCall, candidates: Sequence[Commit], plausible: bool) -> list[Match]:
+def match(result: Result, call: CommitCall, candidates: Sequence[Commit], proved: bool) -> list[Match]:
     """At most one commit for each invocation.
 
-    A commit is matched by time alone only if it is the one commit of that moment and the rest of the evidence makes it
-    `plausible` that the call made one.
+    Time alone only tells which commit it was, once the rest of the evidence has `proved` that the call made one.
     """
     hashes, printed = tuple(printed_hashes(result, call)), banners(result, call)
     start, end = window(result)
@@ -54,7 +53,9 @@ def match(result: Result, call: CommitCall, candidates: Sequence[Commit], plausi
         subject = invocation.subject or (printed[0][1] if len(printed) == len(call.invocations) == 1 else None)
         found = _by_hash(invocation, left, hashes, len(call.invocations)) or _by_subject(invocation, subject, left)
         if not found and subject is None and not call.crowded:
-            found = _by_time(invocation, result, left, plausible)
+            found = _by_time(invocation, result, left, proved)
+        elif not found and proved and not call.crowded:  # a hook may have rewritten the whole message
+            found = _by_time(invocation, result, [commit for commit in left if commit.witnessed], proved)
         if found:
             matches.append(found)
             left.remove(found.commit)
@@ -79,17 +80,21 @@ def _by_subject(invocation: Invocation, subject: str | None, left: list[Commit])
     return Match(same[0], "subject", invocation.folder) if same else None
 
 
-def _by_time(invocation: Invocation, result: Result, left: list[Commit], plausible: bool) -> Match | None:
-    during = [c for c in left if c.witnessed or _distance(c, int(result.call.time), result.time) == 0]
+def _by_time(invocation: Invocation, result: Result, left: list[Commit], proved: bool) -> Match | None:
+    """For a commit whose subject the parser cannot tell. It may yet stand in the command or its output."""
+    during = [c for c in left if c.witnessed or closeness(c, result) == 0]
+    if invocation.amend:  # which keeps the author's time
+        during = [c for c in during if c.witnessed or c.author_time < c.committer_time] or during * proved
     seen = " ".join(f"{result.call.command} {result.output}".split())
     named = [commit for commit in during if len(commit.subject) >= 8 and commit.subject in seen]
-    if invocation.amend:
-        during = [commit for commit in during if commit.author_time < commit.committer_time] or during
-    if not any(commit.witnessed for commit in during) and not plausible:
-        return None
-    choice = named or during
+    choice = named or [commit for commit in during if proved or commit.witnessed or invocation.amend]
     distinct = {(commit.author_time, commit.subject) for commit in choice}
     return Match(choice[0], "time", invocation.folder) if len(distinct) == 1 else None
+
+
+def is_copy(match: Match, result: Result) -> bool:
+    """Whether history holds the commit only as a later rebase or amend rewrote it."""
+    return match.by != "hash" and match.commit.committer_time > window(result)[1]
 
 
 def _same(subject: str | None, recorded: str) -> bool:

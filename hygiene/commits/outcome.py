@@ -20,7 +20,7 @@ _KILLED = (124, 130, 137, 143)
 _STATUS_TEXT = r"^(?:nothing to commit|nothing added to commit|no changes added to commit)"
 _FAILURE_TEXT = (
     r"Unable to create '.{0,400}\.lock'|^remove the file manually to continue|Another git process seems to be running"
-    r"|^Aborting commit|Please tell me who you are|unable to auto-detect email|empty ident name"
+    r"|^Aborting commit|Author identity unknown|Please tell me who you are|unable to auto-detect email|empty ident name"
     r"|failed to write commit object|gpg failed to sign|Committing is not possible|cannot do a partial commit"
     r"|^husky [->] (?:pre-commit|commit-msg).{0,40}(?:failed|exited)|You have nothing to amend"
     r"|could not read log file|^ParserError:|unexpected EOF while looking"
@@ -48,11 +48,7 @@ def decide(result: Result | None, call: CommitCall, candidates: Sequence[Commit]
     told = _from_the_call(result, call)
     if not candidates:
         return told
-    # With its errors thrown away, a failed quiet commit looks exactly like a good one.
-    silenced = re.search(r"/dev/null|\$null|Out-Null|>\s*nul\b", result.call.command, re.IGNORECASE)
-    matches = matching.match(
-        result, call, candidates, told.state == "made" or (told.state != "failed" and not silenced)
-    )
+    matches = matching.match(result, call, candidates, proved=told.state == "made")
     if told.state == "failed" and len(call.invocations) == 1 and matches and matches[0].by != "hash":
         # Another agent, or this one's next try, can use the same subject in the same second.
         said = _failure_text(result, call)
@@ -62,7 +58,9 @@ def decide(result: Result | None, call: CommitCall, candidates: Sequence[Commit]
             return Outcome("unknown", f'git has a commit of that time and subject, but the output says "{said}"')
     if not matches:
         return told
-    found = ", ".join(f"{match.commit.hash[:7]} {_HOW[match.by]}" for match in matches)
+    found = ", ".join(
+        f"{m.commit.hash[:7]} {_HOW[m.by]}{' (since rewritten)' * matching.is_copy(m, result)}" for m in matches
+    )
     return Outcome("made", f"git has commit {found}", True, tuple(matches))
 
 

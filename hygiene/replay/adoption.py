@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_left
 from collections.abc import Iterator
+from enum import Enum
 from typing import NamedTuple
 
 from hygiene import paths
@@ -16,6 +17,14 @@ from hygiene.repo.history import History
 ASSUMED = "no commit confirms this, but it is the only project in these transcripts"
 
 
+class Trust(Enum):
+    """How readily the only project in some transcripts is assumed to be this one."""
+
+    EVIDENCE = "never"
+    LIKELY = "unless history lacks its commits"
+    NAMED = "even then, since the user chose the repository"
+
+
 class _Trail(NamedTuple):
     began: set[str]  # the folders in which sessions began
     touched: list[str]  # sorted
@@ -26,8 +35,8 @@ class _Trail(NamedTuple):
         return [path[len(root) + 1 :] for path in self.touched[start:end]]
 
 
-def adopt(territory: Territory, project: Project, scan: Scan, named: bool) -> None:
-    """By a commit that history holds; failing that, by likeness. `named` is whether the user chose the repository."""
+def adopt(territory: Territory, project: Project, scan: Scan, trust: Trust) -> None:
+    """By a commit that history holds; failing that, by likeness."""
     history = project.history
     if history is None:
         return
@@ -47,7 +56,8 @@ def adopt(territory: Territory, project: Project, scan: Scan, named: bool) -> No
     alone = alone and all(paths.relative(root, roots[0]) is not None for root in roots)
     for root in roots:
         if not territory.locate(root) and not repository_on_disk(root):
-            doubted = not named and any(paths.relative(folder, root) is not None for folder in absent)
+            lacking = any(paths.relative(folder, root) is not None for folder in absent)
+            doubted = trust is Trust.EVIDENCE or (trust is Trust.LIKELY and lacking)
             if reason := _likeness(root, project, history, trail.inside(root), alone and not doubted):
                 territory.claim(root, project, reason)
 

@@ -9,6 +9,7 @@ from hygiene.checks.context import Context
 from hygiene.config import Settings
 from hygiene.model import Event, Finding, InputError, Size
 from hygiene.replay import adoption, score, workers
+from hygiene.replay.adoption import Trust
 from hygiene.replay.merge import merge
 from hygiene.replay.projects import Project, Territory, repository_on_disk
 from hygiene.replay.scan import Scan, Span
@@ -26,6 +27,7 @@ class Request(NamedTuple):
     span: Span = Span()
     what_if: Size = Size()
     asked: tuple[str, ...] = ()  # the starts of the ids of calls to explain
+    strays: frozenset[str] = frozenset()  # files to read too, but to keep only if they prove to be this repository's
 
 
 @dataclass
@@ -56,7 +58,8 @@ def run(request: Request, progress: workers.Progress = lambda done, total: None)
         audit.primary = _open(audit, request.root) if request.root else None
 
     job = workers.Job(audit.settings, request.span, request.asked, request.each_project)
-    scan = audit.scan = merge(workers.scans(request.files, job, progress, open_primary), request.span)
+    scans = workers.scans([*request.files, *request.strays], job, progress, open_primary)
+    scan = audit.scan = merge(_without_strangers(audit, scans), request.span)
     _place_sessions(audit)
     audit.commit_calls = settle(scan, audit.territory)
     then = audit.then = Then(scan, audit.territory, audit.commit_calls)
@@ -68,7 +71,15 @@ def run(request: Request, progress: workers.Progress = lambda done, total: None)
     for project in audit.territory.projects:
         records = score.records(project, then, scores, request.span)
         audit.notes += (note for note in records if note.troubled or project is audit.primary)
-    audit.notes.sort(key=lambda n: (n.project is not audit.primary, -len(n.tally.due), -n.commits_over, audit.label(n)))
+    audit.notes.sort(
+        key=lambda n: (
+            n.project is not audit.primary,
+            -len(n.tally.due),
+            not n.rule.enforced,
+            -n.commits_over,
+            audit.label(n),
+        )
+    )
     return audit
 
 
@@ -86,6 +97,17 @@ def _open(audit: Audit, root: str) -> Project | None:
         return None
 
 
+def _without_strangers(audit: Audit, scans: list[Scan]) -> list[Scan]:
+    def is_placed(scan: Scan) -> bool:
+        return any(audit.territory.locate(session.cwd) for session in scan.sessions.values())
+
+    strays = sorted((scan for scan in scans if scan.files[0].path in audit.request.strays), key=lambda s: s.files)
+    for scan in strays:
+        if audit.primary and not is_placed(scan):
+            adoption.adopt(audit.territory, audit.primary, scan, Trust.EVIDENCE)
+    return [scan for scan in scans if scan.files[0].path not in audit.request.strays or is_placed(scan)]
+
+
 def _place_sessions(audit: Audit) -> None:
     """Give every session a project, if only one without history."""
     territory, request = audit.territory, audit.request
@@ -95,7 +117,7 @@ def _place_sessions(audit: Audit) -> None:
             if not territory.repository_at(root) and root not in audit.unopened:
                 _open(audit, places.main_root(root))
     if audit.primary:
-        adoption.adopt(territory, audit.primary, audit.scan, request.named)
+        adoption.adopt(territory, audit.primary, audit.scan, Trust.NAMED if request.named else Trust.LIKELY)
     for folder in folders:
         if not territory.locate(folder):
             root = repository_on_disk(folder) or folder

@@ -36,8 +36,8 @@ class Tally:
 
     @property
     def inferred(self) -> int:
-        """Of the warnings due, those for which git has no commit."""
-        return sum(not one.outcome.matches for one in self.due.values())
+        """Of the warnings due, those whose commit history lacks, or holds only as it was rewritten."""
+        return sum(not one.in_history for one in self.due.values())
 
 
 @dataclass
@@ -81,7 +81,7 @@ def tallies(settled: Iterable[Settled], then: Then) -> dict[tuple[Project, str],
                 tally.unanswered.setdefault(session, one)
             elif not (over and one.outcome.state == "made" and one.surely_there):
                 tally.perhaps_due.setdefault(session, one)
-            elif session not in tally.due or (one.outcome.matches and not tally.due[session].outcome.matches):
+            elif session not in tally.due or (one.in_history and not tally.due[session].in_history):
                 tally.due[session] = one
     return found
 

@@ -25,6 +25,11 @@ class Settled(NamedTuple):
     surely_there: bool  # False if the folder is unknown, or may have been a repository of its own
 
     @property
+    def in_history(self) -> bool:
+        """Whether history holds the very commit that the call made."""
+        return any(self.result and not matching.is_copy(match, self.result) for match in self.outcome.matches)
+
+    @property
     def verdicts(self) -> dict[str, Verdict]:
         if self.result is None:
             return {}

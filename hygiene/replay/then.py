@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from hygiene.commits.matching import Match, is_copy, window
 from hygiene.model import Note, Result, SessionStart, Size, Unknown
 from hygiene.notes import exceeded
 from hygiene.replay.projects import Project, Territory
 from hygiene.replay.scan import Scan
 from hygiene.replay.settle import Settled
-from hygiene.repo.history import Moment
+from hygiene.repo.history import History, Moment
 
 
 class Sighting(NamedTuple):
@@ -72,12 +73,23 @@ class Then:
         """A project's notes, by name, as a commit call left them. Memory lies outside every commit."""
         call, time = one.call, (one.result or one.call).time
         if project.history and project is one.project and one.outcome.matches:
-            trees = [project.history.notes_in(match.commit.hash) for match in one.outcome.matches]
+            trees = [self._in_commit(project.history, one, match) for match in one.outcome.matches]
             trees.append(self._untracked(project, time, call.session))
         else:
             lost = project is one.project and one.outcome.state != "failed" and one.result is not None
             trees = [self.at(project, time, call.branch, call.session, may_have_changed=lost)]
         return [(name, note) for tree in trees for name, note in tree.items() if not _is_outside(note.path)]
+
+    def _in_commit(self, history: History, one: Settled, match: Match) -> dict[str, Note]:
+        """A rewritten commit's tree may hold a version of a note that was written only after the call."""
+        notes = history.notes_in(match.commit.hash)
+        if one.result and is_copy(match, one.result):
+            then = history.notes_in(history.at(one.call.time, one.call.branch).before)
+            for name, version in history.versions(match.commit.hash).items():
+                later = history.commits[version.commit].author_time > window(one.result)[1]
+                if later and (is_over(notes[name]) or is_over(then.get(name))):
+                    notes[name] = notes[name]._replace(size=Unknown("the commit has been rewritten since"))
+        return notes
 
     def at(
         self, project: Project, time: float, branch: str, session: str, may_have_changed: bool = False

@@ -98,7 +98,9 @@ def _wrap(text: str, first: str, rest: str) -> str:
 
 
 def _escape(cell: str | int) -> str:
-    text = re.sub(r"[\\`*_\[\]<>|&~#!$@]|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(cell))
+    """A plain `command` stays code, which is inert; all else that could be markup is escaped."""
+    code, markup = r"(?<!`)`[^`|<\[\\]+`(?!`)", r"[\\`*_\[\]<>|&~#!$@]|:(?=//)|(?<=www)\."
+    text = re.sub(f"({code})|{markup}", lambda found: found[1] or "\\" + found[0], one_line(cell))
     return re.sub(r"^(\d*)([-+.)=])(?= )", r"\1\\\2", text)
 
 

@@ -1,6 +1,5 @@
 """The replay report, as blocks for text or Markdown."""
 
-import os
 import re
 from bisect import bisect_right
 from collections import Counter
@@ -17,6 +16,7 @@ from hygiene.replay.episodes import Episode
 from hygiene.replay.score import NoteRecord
 from hygiene.report import guard_replay, times
 from hygiene.report.document import Block, Bullets, Heading, Paragraph, Table, Verbatim
+from hygiene.report.replay_headline import headline, is_scored, scope
 from hygiene.report.replay_notices import notices
 from hygiene.text import plural
 
@@ -48,46 +48,6 @@ def blocks(audit: Audit) -> list[Block]:
     ]
 
 
-def headline(audit: Audit) -> str:
-    troubled = [note for note in audit.notes if note.troubled]
-    if not troubled:
-        measured = sum(bool(note.sizes or note.now) for note in audit.notes)
-        if measured:
-            return f"No note was over its limit ({plural(measured, 'note')} measured), so no warning was due."
-        if any(project.history for project in audit.territory.projects):
-            return "No note was found, so no warning was due. Run `hygiene init` to name your notes."
-        return "No git history was read, so no warning could be scored. The other checks are counted below."
-    note, name = troubled[0], audit.label(troubled[0])
-    others = f" {plural(len(troubled) - 1, 'other note was', 'other notes were')} over too." if troubled[1:] else ""
-    commits = f" in {plural(note.commits_over, 'commit')}" if note.commits_over else ""
-    peak = max((episode.peak_lines for episode in note.episodes), default=0)
-    over = f"{name} was over its limit{commits}" + (f", at up to {plural(peak, 'line')}" if peak else "")
-    if not (note.episodes or note.tally.due) and note.cut_reads:
-        over = f"The client refused or cut short {plural(len(note.cut_reads), 'Read')} of {name}"
-    if not (due := note.tally.due):
-        scored = audit.commit_calls and note.project.history
-        surely = " known to be" * bool(note.tally.perhaps_due or note.tally.unanswered)
-        return f"{over}{f'; no recorded commit was{surely} due a warning' if scored else ''}.{others}"
-    given = " and ".join(f"`{detector}` {len(due) - len(note.tally.missed(detector)):,}" for detector in SCORED)
-    given = given.replace("` ", "` would have given ", 1)
-    return f"{over}: {plural(len(due), 'warning was', 'warnings were')} due, of which {given}.{others}"
-
-
-def scope(audit: Audit) -> str:
-    scan, span, parts = audit.scan, audit.request.span, []
-    if scan.sessions:
-        first = max(min(session.first for session in scan.sessions.values()), span.since)
-        last = max(session.last for session in scan.sessions.values())
-        counts = f"{plural(len(scan.sessions), 'session')} and {plural(len(scan.calls), 'tool call')}"
-        parts.append(f"{counts}, {times.day(first)} to {times.day(last)}")
-    histories = [project for project in audit.territory.projects if project.history]
-    if histories:
-        names = os.path.basename(histories[0].root) if len(histories) == 1 else f"{len(histories)} repositories"
-        parts.append(f"{plural(sum(len(p.history.commits) for p in histories if p.history), 'commit')} of {names}")
-    what_if = " With the limits given on the command line." if any(audit.request.what_if) else ""
-    return f"Read {'; '.join(parts) or 'nothing'}. Times are UTC.{what_if}"
-
-
 def _limits(note: NoteRecord) -> str:
     return ", ".join(amount(n, unit) for unit, n in note.rule.limits._asdict().items() if n)
 
@@ -95,7 +55,11 @@ def _limits(note: NoteRecord) -> str:
 def _note(audit: Audit, note: NoteRecord) -> Iterator[Block]:
     yield Heading(f"{audit.label(note)} ({note.rule.kind}; limit {_limits(note)})")
     if not note.tracked:
-        source = "Its sizes are those that the transcripts show." if note.sizes else "No transcript shows its size."
+        source = (
+            "Its sizes are those that the transcripts show."
+            if note.sizes
+            else "No transcript shows its size, so nothing is scored."
+        )
         cause = "Git does not track it, so it has no history." if note.project.history else "Its history was not read."
         yield Paragraph(f"{cause} {source}")
     if note.sizes:
@@ -105,7 +69,9 @@ def _note(audit: Audit, note: NoteRecord) -> Iterator[Block]:
         yield Table(header, [_episode(episode)[: len(header)] for episode in note.episodes[-_MOST_ROWS:]])
         if note.episodes[_MOST_ROWS:]:
             yield Paragraph(f"The last {_MOST_ROWS} of {len(note.episodes):,} episodes. `--format json` has them all.")
-    if note.project.history and audit.commit_calls:
+    if note.tally.due and not note.episodes:
+        yield Paragraph("It was over only in commits that are on no branch now, or that history lacks.")
+    if is_scored(audit, note.project) and (note.tracked or note.sizes):
         yield from _detectors(note)
     if note.cut_reads:
         yield Paragraph(f"The client refused or cut short {plural(len(note.cut_reads), 'Read')} of it:")
@@ -161,7 +127,7 @@ def _detectors(note: NoteRecord) -> Iterator[Block]:
     ]
     yield Table(("detector", "due", "fired", "missed", "false", "unknown"), rows)
     remarks = [
-        (tally.inferred, "of those due rest on a commit that the transcript shows but history lacks"),
+        (tally.inferred, "of those due rest on a commit that history lacks, or holds only as it was rewritten"),
         (len(tally.perhaps_due.keys() - tally.due), "more may have been due: the commit or the note's size is unknown"),
         (len(tally.unanswered.keys() - tally.due), "more ended before the commit's result, and cannot be scored"),
     ]
@@ -192,12 +158,15 @@ def _commit_calls(audit: Audit) -> Iterator[Block]:
     states = Counter(one.outcome.state for one in calls)
     confirmed = sum(one.outcome.state == "made" and one.outcome.confirmed for one in calls)
     accepted = Counter(name for one in calls for name, verdict in one.verdicts.items() if verdict.accepted)
+    elsewhere = sum(one.project is None for one in calls) if audit.primary else 0
     yield Heading("Commit calls")
     yield Paragraph(
         f"{plural(len(calls), 'commit call')}, {sum(one.parsed.quiet for one in calls):,} of them quiet: "
         f"{states['made']:,} made ({confirmed:,} confirmed by git or the client, {states['made'] - confirmed:,} "
         f"inferred), {states['failed']:,} failed, {states['unknown']:,} unknown. `summary` accepts "
-        f"{accepted['summary']:,} and `quiet` accepts {accepted['quiet']:,}. `--explain` gives the reasons for each."
+        f"{accepted['summary']:,} and `quiet` accepts {accepted['quiet']:,}. "
+        + (f"{elsewhere:,} of the calls went to other repositories. " if elsewhere else "")
+        + "`--explain` gives the reasons for each."
     )
 
 
@@ -211,7 +180,11 @@ def check_counts(audit: Audit) -> Iterator[CheckCount]:
 
 def _checks(audit: Audit) -> Iterator[Block]:
     rows: list[tuple[str | int, ...]] = [
-        (f"  {_TRIGGER_NAMES[trigger]}" if trigger else name, *counts, "" if counts[0] else "never fired")
+        (
+            f"  {_TRIGGER_NAMES[trigger]}" if trigger else name,
+            *counts,
+            "" if counts[0] else "never surely fired" if counts[2] else "never fired",
+        )
         for name, trigger, *counts in check_counts(audit)
     ]
     off = [name for name in checks.CHECKS if name not in checks.switched_on(audit.settings.off)]

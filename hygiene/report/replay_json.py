@@ -10,8 +10,9 @@ from hygiene.replay.episodes import Episode
 from hygiene.replay.score import NoteRecord
 from hygiene.replay.settle import Settled
 from hygiene.report import guard_replay, times
-from hygiene.report.replay import check_counts, headline
+from hygiene.report.replay import check_counts
 from hygiene.report.replay_explain import explained
+from hygiene.report.replay_headline import headline
 from hygiene.report.replay_notices import notices
 
 

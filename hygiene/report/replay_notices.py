@@ -12,7 +12,7 @@ _LISTED = 5
 
 
 def notices(audit: Audit) -> list[str]:
-    return [*_about_files(audit), *_about_history(audit)]
+    return [*_about_files(audit), *_about_sessions(audit), *_about_history(audit)]
 
 
 def some(items: list[str]) -> str:
@@ -43,6 +43,19 @@ def _about_files(audit: Audit) -> Iterator[str]:
     if damaged:
         where = some([f"{file.path}:{line} ({reason})" for file in damaged for line, reason in file.damaged])
         yield f"Skipped {plural(sum(file.skipped_lines for file in damaged), 'damaged line')}: {where}."
+
+
+def _about_sessions(audit: Audit) -> Iterator[str]:
+    sessions = audit.scan.sessions.values()
+    for field, lacking in (
+        ("timestamp", [s for s in sessions if not s.first]),
+        ("cwd", [s for s in sessions if not s.cwd]),
+    ):
+        if lacking:
+            yield (
+                f"{plural(len(lacking), 'session')} cannot be matched with history, as the lines have no `{field}`: "
+                f"{some(sorted({file for session in lacking for file in session.files}))}. Use the client's own files."
+            )
 
 
 def _about_history(audit: Audit) -> Iterator[str]:

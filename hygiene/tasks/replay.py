@@ -46,8 +46,10 @@ def replay(options: Options, progress: Progress = lambda done, total: None) -> I
             files = discover.expand(path for path in given if path != "-") + piped
         else:
             files = discover.everything() if options.every_project else discover.find(root or os.getcwd())
+        strays = discover.strays(root) if root and not (given or options.every_project) else []
         each_project = options.every_project or root is None
-        done = audit.run(Request(files, root, bool(options.repo), each_project, span, options.what_if, asked), progress)
+        request = Request(files, root, bool(options.repo), each_project, span, options.what_if, asked)
+        done = audit.run(request._replace(strays=frozenset(strays) - set(files)), progress)
         done.scan.files = [file._replace(path=STDIN) if file.path in piped else file for file in done.scan.files]
         _refuse_if_empty(done, options, given)
         yield done

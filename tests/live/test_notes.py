@@ -70,6 +70,11 @@ def test_warns_after_a_commit_that_git_confirms(over, command):
     assert shell(over, command)
 
 
+def test_warns_though_a_hook_rewrote_the_message(over):
+    over.write(".git/hooks/commit-msg", '#!/bin/sh\necho Rewritten > "$1"\n').chmod(0o755)
+    assert shell(over, "git commit -qam Work")
+
+
 def test_a_relative_cd_is_applied_to_the_folder_before_the_call(over):
     assert shell(over, "cd src && git commit -qam Work", after=over.path / "src")
 

@@ -122,3 +122,33 @@ def test_an_untracked_note_has_the_sizes_that_the_transcript_shows(repo):
     assert (found["tracked"], found["commits_over"], found["due"]) == (False, 0, 1)
     assert (found["episodes"][0]["peak_lines"], [read["id"] for read in found["cut_reads"]]) == (420, reads)
     assert [finding["kind"] for finding in report["findings"]] == ["write", "commit", "read"]
+
+
+def test_a_note_that_grew_under_a_later_rebase_was_not_due(repo):
+    repo.commit("Base", {"HANDOFF.md": lines(10)}, at=T0 - HOUR)
+    repo.git("switch", "-qc", "work")
+    session = Session(repo)
+    session.commit("Work", {"a.py": "x"})
+    repo.git("switch", "-q", "main")
+    repo.commit("Grow", OVER)
+    repo.git("rebase", "-q", "main", "work")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    report = replay(session)
+    assert (outcomes(report), note(report)["due"], note(report)["perhaps_due"]) == (["made"], 0, 1)
+
+
+def test_a_removed_worktree_counts_and_a_removed_stranger_does_not(repo, tmp_path):
+    ours, theirs = Session(repo, cwd=tmp_path / "feature"), Session(repo, "s2", cwd=tmp_path / "project-old")
+    ours.commit("Grow", OVER)
+    theirs.bash("git commit -qm Post")
+    ours.save(), theirs.save()
+    report = replay()
+    assert (report["input"]["sessions"], note(report)["due"]) == (1, 1)
+
+
+def test_the_headline_does_not_call_an_unscored_session_clean(repo):
+    repo.commit("Grow", OVER, at=T0 - HOUR)
+    session = Session(repo, cwd="/home/dev/blog")
+    session.bash("git commit -qm Post")
+    assert "no commit call could be scored" in replay(session.save())["headline"]
+    assert note(replay(session.save(), "--repo", "."))["due"] == 1

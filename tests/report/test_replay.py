@@ -8,7 +8,9 @@ def test_leads_with_the_finding_and_lists_silent_checks(repo):
     session = Session(repo)
     session.commit("Grow", {"HANDOFF.md": lines(401)})
     text = hygiene("replay", session.save()).stdout
-    assert text.startswith("HANDOFF.md was over its limit in 1 commit, at up to 401 lines: 1 warning was due")
+    assert text.startswith(
+        "HANDOFF.md was over its limit in 1 commit that changed it, at up to 401 lines: 1 warning was due"
+    )
     assert any("correction" in line and "never fired" in line for line in text.splitlines())
 
 
