@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from calendar import monthrange
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import pairwise
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = (
@@ -12,6 +14,7 @@ _NAME = (
 )
 _YEAR = r"(?<!\d)(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?<![\d#])(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_NOT_THE_VERB = r"(?!may [a-z])"
 _FORMS = (
     rf"{_YEAR} ?[-/._年년] ?(?P<month>\d\d?) ?[-/._月월] ?{_DAY}(?!\d)",
     rf"{_YEAR}(?P<month>[01]\d)(?P<day>[0-3]\d)(?!\d)",
@@ -21,16 +24,52 @@ _FORMS = (
     rf"(?<![\d.])(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}(?!\d)",
     rf"{_NAME},? {_YEAR}(?!\d)",
     rf"{_YEAR}(?:-(?=\d\d)| ?[年년] ?)(?P<month>\d\d?)(?![\d-])",
+    # Without a year. A heading's first number is the day in "19 Aug 26", and is not in "Session 4 Aug 19".
+    rf"^\W*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?{_DAY}\.? (?:of )?{_NOT_THE_VERB}{_NAME}",
+    rf"{_NAME} {_DAY}(?![\da-z]|[:.]\d)",
+    rf"(?<![\w.]){_DAY}\.? (?:of )?{_NOT_THE_VERB}{_NAME}",
+    r"(?<!\d)(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일号]",
 )
+_LEAP_YEAR = 2000  # stands in for a missing year, since it has every day
 
 
-def dates_in(headings: Sequence[str]) -> list[datetime | None]:
-    """Each heading's date. 01/02/2026 counts only if others among them show which number is the day."""
+def dates_in(headings: Sequence[str], now: datetime | None = None) -> list[datetime | None]:
+    """Each heading's date.
+
+    01/02/2026 counts only if others among them show which number is the day, and Aug 19 only beside another date.
+    """
     matches = [_search(heading) for heading in headings]
     pairs = [match for match in matches if match and "first" in match.re.groupindex]
     day_first = any(int(pair["first"]) > 12 or pair["mark"] == "." for pair in pairs)
     month_first = any(int(pair["second"]) > 12 for pair in pairs)
-    return [_date(match, None if day_first == month_first else day_first) if match else None for match in matches]
+    dates = [_date(match, None if day_first == month_first else day_first) if match else None for match in matches]
+    found = {index: date for index, date in enumerate(dates) if date}
+    yearless = {index for index in found if (match := matches[index]) and "year" not in match.re.groupindex}
+    if yearless:
+        found = _with_years(found, yearless, now or datetime.now()) if len(found) > 1 else {}
+    return [found.get(index) for index in range(len(headings))]
+
+
+def _with_years(dates: dict[int, datetime], yearless: set[int], now: datetime) -> dict[int, datetime]:
+    """Each gets the year that puts it nearest its neighbour, so that a log can run across New Year."""
+    order = list(dates)
+    start = next((at for at, index in enumerate(order) if index not in yearless), 0)
+    result = dict(dates)
+    for known, index in (*pairwise(order[start:]), *pairwise(order[start::-1])):
+        if index in yearless:
+            near = result[known]
+            years = (_in_year(dates[index], near.year + step) for step in (-1, 0, 1))
+            result[index] = min((abs(date - near), date) for date in years)[1]
+    if len(yearless) < len(dates):
+        return result
+    # No heading has a year, so the newest is taken to be less than a year old.
+    newest = max(result.values())
+    shift = now.year - newest.year - (_in_year(newest, now.year) > now + timedelta(days=1))
+    return {index: _in_year(date, date.year + shift) for index, date in result.items()}
+
+
+def _in_year(date: datetime, year: int) -> datetime:
+    return date.replace(year=year, day=min(date.day, monthrange(year, date.month)[1]))
 
 
 def _search(heading: str) -> re.Match[str] | None:
@@ -50,6 +89,6 @@ def _date(match: re.Match[str], day_first: bool | None) -> datetime | None:
     if clock and clock[3]:
         hour = hour % 12 + 12 * (clock[3] == "pm")
     try:
-        return datetime(int(parts["year"]), month, int(parts.get("day", 1)), hour, minute)
+        return datetime(int(parts.get("year", _LEAP_YEAR)), month, int(parts.get("day", 1)), hour, minute)
     except ValueError:
         return None

@@ -41,3 +41,23 @@ def test_months_and_times():
         datetime(2026, 8, 19, 7, 5),
         datetime(2026, 8, 19, 13, 30),
     ]
+
+
+@pytest.mark.parametrize("heading", ["Aug 19", "Wed, 19th August", "19 Aug 26", "Session 4 Aug 19", "8月19日の作業"])
+def test_a_date_without_a_year_counts_beside_another(heading):
+    assert dates_in([heading, "2024-08-01"])[0] == datetime(2024, 8, 19)
+    assert dates_in([heading]) == [None]
+
+
+@pytest.mark.parametrize("heading", ["Step 3 may fail", "Dec 2.0 notes", "Aug 19x"])
+def test_words_that_only_look_like_a_day(heading):
+    assert dates_in([heading, "2024-08-01"])[0] is None
+
+
+@pytest.mark.parametrize("now", [datetime(2026, 1, 5), datetime(2026, 12, 25)])
+def test_a_log_without_years_runs_across_new_year(now):
+    assert dates_in(["Jan 5", "Dec 28", "Nov 30"], now) == [
+        datetime(2026, 1, 5),
+        datetime(2025, 12, 28),
+        datetime(2025, 11, 30),
+    ]

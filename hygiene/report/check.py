@@ -115,6 +115,8 @@ def _message(note: Checked, outcome: Outcome, folder: str) -> str:
             f"and the Read tool gives no more than {notes.READ_TOKEN_CAP:,} at once."
         )
     said.append(_cure(note, outcome.root, folder))
+    if note.rule.kind == "handoff" and any(getattr(outcome.given, unit) for unit in note.over):
+        said.append("That command takes its limits from hygiene.toml, so set this one there first.")
     if outcome.staged and note.status == "fail":
         said.append("Then stage the result.")
     return " ".join(said)

@@ -17,6 +17,7 @@ from hygiene.tasks.check import project_of, read_note, rule_for
 from hygiene.text import encoding_of, plural
 
 ROOMY = 0.75  # the share of each limit that a note is brought down to
+_PROSE = ("", ".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd", ".qmd", ".rmd", ".txt", ".text", ".rst")
 
 
 class Archived(NamedTuple):
@@ -87,6 +88,8 @@ def archive(folder: str, path: str, names: Sequence[str] = (), dry_run: bool = F
     target = _archive_file(root, file, rule)
     target_name = note_files.name_of(root, target)
     note = _Note(read_note(root, name), name, os.path.relpath(target, os.path.dirname(file)).replace(os.sep, "/"))
+    if os.path.splitext(file)[1].lower() not in _PROSE:  # in code or data, `#` starts a comment
+        raise InputError(f"{name} is not Markdown or plain text, so it has no sections to move. Shorten it by hand.")
     pinned = archive_order.pinned_sections(note.outline, note.lines, rule.pinned)
     if names:
         moved = archive_order.named(note.outline, names, pinned)
@@ -130,18 +133,20 @@ def _archive_file(root: str, file: str, rule: NoteRule) -> str:
 
 
 def _oldest(note: _Note, limits: Size, pinned: Sequence[Section], times: dict[int, int]) -> list[Entry]:
-    roomy = Size(*(max(int(limit * ROOMY), 1) if limit else None for limit in limits))
+    # The warning about the Read tool's cap names this command too, though no limit is passed.
+    quiet = limits._replace(tokens=limits.tokens or notes.READ_TOKEN_CAP - 1)
+    roomy = Size(*(max(int(limit * ROOMY), 1) if limit else None for limit in quiet))
     if note.raw.count(b"\n") != sum(line.endswith("\n") for line in note.lines):
         times = {}  # git counts the lines of this encoding in another way
-    dated, undated = archive_order.oldest_first(note.outline, note.lines, pinned, times)
 
     def fits(entries: Sequence[Entry], within: Size) -> bool:
         return not notes.exceeded(notes.measure(note.without(entries), tokens=bool(within.tokens)), within)
 
-    # Beside a dated log, an undated section is more likely standing advice, so it goes only if the log is not enough.
-    order = dated
-    if not dated or not fits(order, limits):
-        order += undated
+    # Beside a log, other sections are more likely standing advice, so a group goes only if those before are not enough.
+    order: list[Entry] = []
+    for group in archive_order.oldest_first(note.outline, note.lines, pinned, times):
+        if not order or not fits(order, quiet):
+            order += group
     # An archive that ended in an open fence would swallow what is added next.
     if note.outline.open_fence is not None:
         order = [entry for entry in order if entry.section.end <= note.outline.open_fence]

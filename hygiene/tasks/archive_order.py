@@ -1,8 +1,9 @@
 """Which sections of a note may be archived, and in which order."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from itertools import pairwise
@@ -15,7 +16,7 @@ from hygiene.sections import Outline, Section
 Basis = Literal["heading", "blame", "position", "name"]
 _PINNED_TITLE = re.compile(r"📌|^\W*pinned\W*(?:$|[:–—-]|notes?\b)|[(\[]pinned[)\]]", re.IGNORECASE)
 _ABOUT_NOW = re.compile(
-    r"\W*(?:current|status|state\b|next|to-?do|open\b|in progress|blocke"
+    r"\W*(current|status|state\b|next|to-?do|open\b|in progress|blocke"
     r"|start here|read\b.*first|resume|当前|現在|下一步)",
     re.IGNORECASE,
 )
@@ -55,10 +56,10 @@ def named(outline: Outline, names: Sequence[str], pinned: Sequence[Section]) -> 
 
 def oldest_first(
     outline: Outline, lines: Sequence[str], pinned: Sequence[Section], times: Mapping[int, int]
-) -> tuple[list[Entry], list[Entry]]:
-    """The sections that have a date in their heading, and the rest, each without its newest.
+) -> list[list[Entry]]:
+    """The sections that may move, in groups: dated, numbered, the rest, and those about the present or the future.
 
-    `times` is when each line was written.
+    The newest dated and the newest undated section are in none. `times` is when each line was written.
     """
     everything = list(outline.walk())
     found = zip(everything, dates_in([section.title for section in everything]), strict=True)
@@ -91,9 +92,39 @@ def oldest_first(
     undated = [Entry(section, "blame", last_written(section)) for section in movable if section.start not in dates]
     if len({entry.date for entry in undated}) == 1:
         undated = [Entry(entry.section, "position") for entry in undated]
+    standing = _standing(dated)
+    dated, undated = _sorted([entry for entry in dated if entry not in standing]), _sorted(undated)
+    if dated:
+        newest = dated.pop().date or datetime.min
+        standing = [entry for entry in _sorted(standing) if (entry.date or newest) < newest]
+    else:
+        standing = _sorted(standing)[:-1]
+    numbered = _superseded(undated)
+    rest = [entry for entry in undated[:-1] if entry not in numbered]
     # "Next steps" is what a session reads first, however long ago it was last edited.
-    rest = sorted(_sorted(undated)[:-1], key=lambda entry: bool(_ABOUT_NOW.match(entry.section.title)))
-    return _sorted(dated)[:-1], rest
+    present = [entry for entry in rest if _ABOUT_NOW.match(entry.section.title)]
+    return [dated, numbered, [entry for entry in rest if entry not in present], present + standing]
+
+
+def _standing(dated: Sequence[Entry]) -> list[Entry]:
+    """Those whose date does not make them entries of a log: a lone "Current state (2026-08-19)", or a deadline."""
+    words = {entry: found[1].lower() for entry in dated if (found := _ABOUT_NOW.match(entry.section.title))}
+    uses = Counter(words.values())
+    tomorrow = datetime.now() + timedelta(days=1)
+    ahead = [entry for entry in dated if entry.date and entry.date > tomorrow]
+    if len(ahead) == len(dated):  # a timetable, or a clock that is wrong
+        ahead = []
+    return [entry for entry in dated if entry in ahead or (entry in words and uses[words[entry]] == 1)]
+
+
+def _superseded(entries: Sequence[Entry]) -> list[Entry]:
+    """All but the last of each series such as "Session 1", "Session 2" and "Session 3"."""
+    series: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if found := re.match(r"\W*([^\W\d]\D*)\d", entry.section.title):
+            series.setdefault(found[1].casefold(), []).append(entry)
+    earlier = {entry for members in series.values() if len(members) > 2 for entry in members[:-1]}
+    return [entry for entry in entries if entry in earlier]
 
 
 def _sorted(entries: Sequence[Entry]) -> list[Entry]:

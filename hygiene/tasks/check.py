@@ -43,6 +43,7 @@ class Outcome(NamedTuple):
     staged: bool = False
     base: str | None = None
     reminders: Sequence[str] = ()
+    given: Size = Size()  # limits that the caller set in place of the settings
 
     @property
     def passed(self) -> bool:
@@ -71,7 +72,7 @@ def check(
     if problems and not staged:
         raise InputError(" ".join(problems))
     if not by_growth:
-        return Outcome(root, [_judge(note, None) for note in found])
+        return Outcome(root, [_judge(note, None) for note in found], given=settings.what_if)
     commits = note_versions.parents_of_next_commit(root) if base is None else [note_versions.fork_point(root, base)]
     past = [(Tree(root, commit), note_versions.renames(root, commit)) for commit in commits]
     judged = []
@@ -80,7 +81,7 @@ def check(
         # Auto-memory is outside the repository, so no commit can have grown it.
         versions = [note.raw] if os.path.isabs(note.name) else [raw for raw in earlier if raw is not None]
         judged.append(_judge(note, [raw if staged else _as_checked_out(raw, note.raw) for raw in versions]))
-    return Outcome(root, judged, staged, base, problems)
+    return Outcome(root, judged, staged, base, problems, settings.what_if)
 
 
 def project_of(folder: str, files: Sequence[str]) -> str:

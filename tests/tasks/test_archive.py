@@ -183,3 +183,43 @@ def test_every_line_ends_up_in_one_file_or_the_other(tmp_path_factory, pieces, n
     after = [file.read_bytes().decode(encoding) for file in folder.glob("*.md")]
     assert Counter(text.split(newline)) <= Counter(newline.join(after).split(newline))
     assert all(content.count("```") % 2 == 0 for content in after)
+
+
+def test_a_log_without_years_loses_its_old_end(repo):
+    repo.write("HANDOFF.md", "".join(map(section, ["Jan 5", "Jan 2", "Dec 28", "Dec 20", "Nov 30"])))
+    assert moved(repo) == ["Nov 30", "Dec 20", "Dec 28"]
+
+
+@pytest.mark.parametrize("title", ["Current state (updated 2020-01-02)", "Deadline 2099-03-01"])
+def test_a_date_does_not_make_the_present_or_the_future_part_of_the_log(repo, title):
+    repo.write("HANDOFF.md", section(title, 20) + section("2020-08-01", 150) + section("2020-08-02", 350))
+    assert moved(repo) == ["2020-08-01"]
+
+
+def test_a_status_for_each_day_is_a_log(repo):
+    repo.write("HANDOFF.md", "".join(section(f"Status 2020-08-0{day}", 150) for day in (3, 2, 1)))
+    assert moved(repo) == ["Status 2020-08-01", "Status 2020-08-02"]
+
+
+def test_numbered_entries_go_before_standing_advice(repo):
+    sessions = "".join(section(f"Session {number}") for number in (1, 2, 3, 4))
+    repo.write("HANDOFF.md", section("How to use this file", 20) + sessions + section("Gotchas", 20))
+    assert moved(repo) == ["Session 1", "Session 2"]
+
+
+def test_the_present_does_not_move_just_to_make_room(repo):
+    repo.write("HANDOFF.md", section("Next steps") + section("Parser") + section("Cache", 250))
+    assert moved(repo) == ["Parser"]
+
+
+def test_it_cures_the_warning_about_tokens(repo):
+    repo.write("HANDOFF.md", "".join(f"## 2020-08-0{day}\n{'A1 ' * 3000}\n" for day in (1, 2, 3, 4)))
+    assert "hygiene archive" in hygiene("check").stdout
+    assert moved(repo) == ["2020-08-01", "2020-08-02"]
+    assert "WARN" not in hygiene("check").stdout
+
+
+def test_comments_in_code_are_no_headings(repo):
+    repo.write("handoff.yaml", "# why\nkey: 1\n" * 300)
+    with pytest.raises(InputError, match="not Markdown"):
+        moved(repo, note="handoff.yaml")

@@ -167,3 +167,9 @@ def test_the_pytest_helper(repo, monkeypatch):
     assert_notes_fit()
     with pytest.raises(AssertionError, match=r"400 lines \(limit 399\)"):
         assert_notes_fit("docs/HANDOFF.md", max_lines=399)
+
+
+def test_a_limit_from_an_option_says_that_archive_does_not_know_it(repo):
+    repo.write("HANDOFF.md", lines(450))
+    assert "hygiene.toml" in hygiene_json("check", "--max-lines", "100")["notes"][0]["message"]
+    assert "hygiene.toml" not in hygiene_json("check", "--max-bytes", "90000")["notes"][0]["message"]
