@@ -57,14 +57,15 @@ def _activity(activity: Activity) -> Iterator[Block]:
         yield Table(("Event", "last ran", "logged runs", "median ms", "slowest ms", "faults"), rows)
         yield Paragraph("These are for all projects. Ordinary tool calls are not logged; times leave out start-up.")
     else:
-        yield Paragraph("No hook has run yet. They start with the next session.")
+        yield Paragraph("No hook has run yet.")
     if activity.faults:
         yield Paragraph(f"Faults, with details in {journal.file()}:")
         yield Bullets([f"{_local(f.last)} ({plural(f.times, 'time')}): {f.message}" for f in activity.faults[:_SHOWN]])
     yield from _unseen(
         activity.sessions,
         "session",
-        "A project's hooks load only for a session that starts in its root and trusts it; `--user` covers any folder.",
+        "A project's hooks load only for a session that starts in its root and trusts it; `--user` covers any folder. "
+        "The client also skips a settings file that it finds invalid: look for errors with its /doctor command.",
     )
     yield from _unseen(activity.commit_calls, "commit call", "A session that was open at install may need a restart.")
     yield from _unseen(activity.commits, "commit", "For those made by hand or by a script, use the pre-commit hook.")

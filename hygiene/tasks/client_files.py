@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import json
+import math
 import os
 import re
 import time
@@ -83,11 +84,17 @@ def parse(raw: bytes, path: str) -> Json:
             seen[key] = value
         return seen
 
+    def finite(digits: str) -> float:
+        if math.isinf(number := float(digits)):
+            refuse(f"holds the number {digits}, which is too large to write back")
+        return number
+
     text = decode(raw, source=path)
     try:
         values = json.loads(
             text if text.strip() else "{}",
             object_pairs_hook=unique,
+            parse_float=finite,
             parse_constant=lambda word: refuse(f"holds {word}, which is not JSON"),
         )
     except json.JSONDecodeError as error:

@@ -95,12 +95,14 @@ def _commit(
     for change in changes:
         files.check_writable(change.path)
     receipt = receipts.load(target.path)
-    if not any(map(settings.is_ours, settings.hooks(target.values))):
+    if is_fresh := not any(map(settings.is_ours, settings.hooks(target.values))):
         receipt.time = time.time()
     changes = [client_files.backed_up(change) for change in changes]
     for change in changes:
         touched = receipt.touched.setdefault(os.path.realpath(change.path), Touched(change.backup or None))
         touched.hooks += [hook for hook in replaced.get(change.path, ()) if hook not in touched.hooks]
+        if is_fresh and change.path == target.path:  # a receipt outlives hooks that were removed by hand
+            touched.original = change.backup or None
         if is_new_line and change.path == target.path:
             touched.status_line_set, touched.status_line = True, target.values.get("statusLine")
     receipts.save(target.path, receipt)
@@ -198,6 +200,8 @@ def _remarks(loaded: Sequence[SettingsFile], client: Client, is_shared: bool) ->
         name for name in settings.fatal_events(loaded[0].values, client.version) if name not in settings.EVENTS
     ]:
         yield f"Claude Code {client} does not know {', '.join(others)}, and so ignores every hook in the file."
+    for flaw in settings.fatal_entries(loaded[0].values, client.version):
+        yield f"Claude Code {client} ignores every hook in the file, ours too, while {flaw}. Mend that."
     for file in loaded:
         if file.values.get("disableAllHooks"):
             yield f"{file.path} sets `disableAllHooks`, so no hook runs until you remove that."

@@ -102,3 +102,10 @@ def test_it_shows_faults_and_what_the_hooks_missed(repo, file):
     assert "`max_line` is not a setting" in found["faults"][0]["message"]
     assert "`max_line` is not a setting" in found["problems"][0]
     assert "did not see 1 session" in report.text(result)
+
+
+def test_another_entry_that_makes_the_client_skip_the_file_fails(repo, file):
+    values = json.loads(file.read_text())
+    values["hooks"]["Stop"].append({"type": "command", "command": "true"})
+    file.write_text(json.dumps(values))
+    assert "while `hooks.Stop[1]` has no `hooks` list" in problems(repo)

@@ -237,3 +237,39 @@ def test_the_plugin_stands_down_where_the_hooks_are_installed(repo, tmp_path, op
     assert sh(f"sh '{ROOT}/hooks/run'").stdout == "ran\n"
     run("install", *options)
     assert sh(f"sh '{ROOT}/hooks/run'").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("group", "said"),
+    [
+        (COFFEE, "has no `hooks` list"),
+        ({"matcher": ["Bash"], "hooks": [STATUS]}, "`matcher`"),
+        ({"hooks": ["true"]}, "`type`"),
+        ({"hooks": [{"type": "http", "url": "http://localhost/"}]}, "`type`"),
+        ({"hooks": [{"type": "command"}]}, "without a `command`"),
+        ({"hooks": [STATUS | {"timeout": "5"}]}, "`timeout`"),
+    ],
+)
+def test_a_malformed_hook_is_fatal_only_to_an_older_client(group, said):
+    values = {"hooks": {"Stop": [group]}}
+    (flaw,) = settings.fatal_entries(values, settings.USUAL)
+    assert said in flaw
+    assert [*settings.fatal_entries(values, (2, 1, 0)), *settings.fatal_entries(THEIRS, settings.USUAL)] == []
+
+
+def test_it_names_an_entry_that_keeps_our_hooks_from_running(repo):
+    repo.write(".claude/settings.local.json", '{"permissions": {"allow": "Bash"}}')
+    assert "while `permissions.allow` is not a list" in run("install", "--client-version", "2.1.0")
+
+
+def test_a_number_that_would_be_written_as_infinity_is_refused(repo):
+    file = repo.write(".claude/settings.local.json", '{"limit": 1e400}')
+    assert (hygiene("install").returncode, file.read_text()) == (2, '{"limit": 1e400}')
+
+
+def test_uninstall_restores_the_file_as_it_was_before_the_latest_fresh_install(repo):
+    run("install")
+    file = repo.write(".claude/settings.local.json", '{"model":"x"}')
+    run("install")
+    run("uninstall")
+    assert file.read_text() == '{"model":"x"}'

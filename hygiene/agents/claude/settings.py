@@ -109,6 +109,36 @@ def fatal_events(settings: Json, version: Version) -> list[str]:
     return [] if version >= _MODERN else [name for name in settings.get("hooks", {}) if name not in known]
 
 
+def fatal_entries(settings: Json, version: Version) -> Iterator[str]:
+    """What is wrong with entries that make this client ignore all of a file's hooks. Only the usual slips."""
+    if "statusLine" in settings and not isinstance(settings["statusLine"], dict):
+        yield "`statusLine` is not an object"
+    permissions = settings.get("permissions")
+    for key in ("allow", "ask", "deny") if isinstance(permissions, dict) else ():
+        if not isinstance(settings["permissions"].get(key, []), list):
+            yield f"`permissions.{key}` is not a list"
+    if version < _MODERN:  # later ones skip only the hook that is wrong
+        for event, groups in settings.get("hooks", {}).items():
+            for index, group in enumerate(groups if isinstance(groups, list) else [groups]):
+                if flaw := _flaw(group):
+                    yield f"`hooks.{event}[{index}]` {flaw}"
+
+
+def _flaw(group: Any) -> str:
+    if not _is_group(group):
+        return "has no `hooks` list"
+    if not isinstance(group.get("matcher", ""), str):
+        return "has a `matcher` that is not a string"
+    for handler in group["hooks"]:
+        if not isinstance(handler, dict) or handler.get("type") not in ("command", "prompt", "agent"):
+            return "has a hook without a `type` that this version knows"
+        if not isinstance(handler.get(key := "command" if handler["type"] == "command" else "prompt"), str):
+            return f"has a hook without a `{key}`"
+        if not isinstance(handler.get("timeout", 1), int | float):
+            return "has a `timeout` that is not a number"
+    return ""
+
+
 def is_ours(hook: Hook) -> bool:
     return _runs(hook.command, "hygiene-hook")
 

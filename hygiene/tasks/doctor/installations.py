@@ -67,6 +67,8 @@ def _event_problems(installation: Installation, file: SettingsFile, client: Clie
             f"Claude Code {client} does not know {', '.join(unknown)}, and so ignores every hook in {file.path}. "
             "Run `claude update`, or remove that event."
         )
+    for flaw in settings.fatal_entries(file.values, client.version):
+        problems.append(f"Claude Code {client} ignores every hook in {file.path} while {flaw}. Mend that.")
     return problems
 
 
