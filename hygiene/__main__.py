@@ -2,8 +2,11 @@
 
 import sys
 
+from hygiene import places
+
 
 def main() -> None:
+    places.restart_unless_utf8()
     match sys.argv[1:]:
         case ["statusline"] | ["statusline", "--with", _]:
             # It runs constantly, so it cannot wait for Typer to load.

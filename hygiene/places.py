@@ -1,6 +1,13 @@
-"""Where the user's files are. The hook's fast path uses this, so it imports only `os`."""
+"""Where the user's files are. The hook's fast path uses this, so it imports only `os` and `sys`."""
 
 import os
+import sys
+
+
+def restart_unless_utf8() -> None:
+    """The client writes paths as UTF-8 whatever the locale, and Python fixes their encoding as it starts."""
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode and os.name == "posix":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def config_dir() -> str:

@@ -9,6 +9,7 @@ from hygiene import places
 def main() -> None:
     """Always exits 0, since any exit 2 would block the agent's tool."""
     try:
+        places.restart_unless_utf8()
         from hygiene.live import gate
 
         raw = sys.stdin.buffer.read()

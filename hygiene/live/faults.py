@@ -13,7 +13,9 @@ def describe(error: BaseException) -> str:
     if isinstance(error, InputError):
         return excerpt(str(error), 400)
     if isinstance(error, OSError) and error.strerror:
-        return excerpt(f"{error.filename or 'A file'}: {error.strerror}.", 400)
+        return excerpt(
+            f"Cannot use {error.filename or 'a file'} ({error.strerror}), so something went unrecorded.", 400
+        )
     return excerpt(f"{type(error).__name__}: {error}.", 400)
 
 

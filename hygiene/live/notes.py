@@ -6,8 +6,9 @@ import os
 from hygiene import engine, places
 from hygiene.agents.claude.payloads import Answer
 from hygiene.checks.context import Context
+from hygiene.config.notes import glob_matches
 from hygiene.live.run import Run
-from hygiene.model import Call, Event, Finding, Result
+from hygiene.model import Call, Event, Finding, InputError, Result, SessionStart
 from hygiene.text import plain
 
 TAG = "[hygiene:note-size]"
@@ -28,6 +29,8 @@ def handle(run: Run) -> Answer | None:
         if heads := now.heads(event):
             run.state.put(_key(event), json.dumps({"time": event.time, "cwd": event.cwd, "heads": heads}))
         return None
+    if isinstance(event, SessionStart):
+        run.faults += _missing(run)
     heads = {}
     if isinstance(event, Result) and event.call.kind == "shell":
         event, heads = _as_it_began(run, event)
@@ -38,6 +41,19 @@ def handle(run: Run) -> Answer | None:
         made = [match.commit.hash for match in repository.outcome.matches]
         run.logged.update(call=event.id, commits=made)
     return _warning(run, event, fresh) if fresh else None
+
+
+def _missing(run: Run) -> list[InputError]:
+    """A note that is renamed would otherwise slip out of its check without a word."""
+    named = [entry.glob for entry in run.settings.notes.entries if entry.required]
+    if not named:
+        return []
+    from hygiene.repo import note_files
+
+    found = [note.path for note in note_files.find(run.root, run.settings.notes)]
+    absent = [glob for glob in named if not any(glob_matches(glob, path) for path in found)]
+    advice = "which the settings name as a note. Create it, or mend its `path`."
+    return [InputError(f"There is no {', '.join(absent)}, {advice}")] if absent else []
 
 
 def _project(run: Run) -> str:

@@ -29,6 +29,11 @@ def test_bad_settings_are_told_once_and_the_defaults_stand_in(repo):
     assert "max_line" not in json.dumps(hook("SessionStart", repo.path))
 
 
+def test_a_configured_note_that_is_gone_is_told(repo):
+    repo.write("hygiene.toml", '[[notes]]\npath = "PLAN.md"\n')
+    assert "There is no PLAN.md" in hook("SessionStart", repo.path)["systemMessage"]
+
+
 def test_with_no_room_for_state_it_still_warns_and_only_once(repo, home):
     repo.commit("Grow", {"HANDOFF.md": lines(401)})
     (home / ".claude/hygiene").write_text("A file, where the folder should be")

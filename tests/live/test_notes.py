@@ -123,6 +123,6 @@ def test_instruction_files_are_never_sent_to_the_archive(over):
 
 def test_a_path_is_utf8_whatever_the_locale(over, monkeypatch):
     over.write("引継/HANDOFF.md", lines(401))
-    for name, value in {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}.items():
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
         monkeypatch.setenv(name, value)
     assert "引継/HANDOFF.md" in wrote(over, "引継/HANDOFF.md")
