@@ -8,8 +8,10 @@ from typing import Literal, NamedTuple
 
 from hygiene import paths
 from hygiene.model import Dialect
+from hygiene.shell.syntax import TooBig
 
 FIRST_HOLE = "\U000f0000"
+_MAX_HOLES = 120_000  # about as many as there are such characters
 LIST = "\x1f"  # between the items of an array
 
 HoleKind = Literal[
@@ -61,6 +63,8 @@ class Line:
         self.files: dict[str, str] = {}  # what the line itself writes, by path
 
     def hole(self, kind: HoleKind, text: str, source: "Command | None" = None, choices: tuple[str, ...] = ()) -> str:
+        if len(self.holes) >= _MAX_HOLES:
+            raise TooBig(f"it has more than {_MAX_HOLES:,} unknown values")
         self.holes.append(Hole(kind, text, source, choices))
         return chr(ord(FIRST_HOLE) + len(self.holes) - 1)
 

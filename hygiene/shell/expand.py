@@ -22,7 +22,7 @@ class Expander:
 
     def spend(self, size: int) -> None:
         self.spent += size
-        if self.spent > MAX_EXPANSION or len(self.line.holes) > 60_000:
+        if self.spent > MAX_EXPANSION:
             raise TooBig(f"it expands to more than {MAX_EXPANSION:,} characters")
 
     def fields(self, words: list[Word], scope: Scope) -> list[str]:

@@ -29,7 +29,8 @@ Call = str | list[str]  # a line for the shell, or a command's words
 def calls(command: Command) -> list[Call]:
     python = command.name.startswith("py")
     flags = ("-c",) if python else ("-e", "-E", "--eval", "--print", *(("-p",) if "node" in command.name else ()))
-    given = options(command.args, " ".join((*flags, "-m -W -X -r -M -I" if python or flags[4:] else "-M -r -I")), True)
+    valued = "-m -W -X" if python else "-M -r -I"
+    given = options(command.args, " ".join((*flags, valued)), stop_at_operand=True)
     source = given.value(*flags)
     if source is None and not given.has("-m"):
         source = command.stdin if given.operands[:1] in ([], ["-"]) else None
@@ -50,6 +51,8 @@ class _Program:
     def calls(self) -> list[Call]:
         found: list[Call] = []
         tokens = self.tokens
+        for at in [at for at, token in enumerate(tokens[:-3]) if token == "for" and tokens[at + 2] == "in"][:100]:
+            self._loop(tokens[at + 1], _split(tokens[at + 3 : at + _WINDOW], (":", "if", "\n"))[0])
         for at, token in enumerate(tokens[:-1]):
             if tokens[at + 1] == "=" and tokens[at - 1] not in ("(", ",", ".") and len(self.names) < 500:
                 self.names[token] = self._value(_split(tokens[at + 2 : at + _WINDOW], (";", "\n"))[0])
@@ -61,6 +64,17 @@ class _Program:
                     rest = [token for token in tokens[at + 1 + bracket : at + _WINDOW] if token != "\n"]
                     found += self._call(at, _split(rest, (",",) if bracket else (",", ";")))
         return found
+
+    def _loop(self, name: str, items: list[str]) -> None:
+        """Over a list of literals or a glob. It is read first, since a comprehension names it after its use."""
+        if items[:1] in (["["], ["("]):
+            choices = tuple(self._value(item) for item in _split(items[1:], (",",)) if item)
+        elif items[:1] == ["glob"] and "(" in items:
+            choices = (self._value(_split(items[items.index("(") + 1 :], (",",))[0]),)
+            self.command.line.globs.update(choices)
+        else:
+            return
+        self.names[name] = self.command.line.hole("choice", name, choices=choices)
 
     def _call(self, at: int, arguments: list[list[str]]) -> list[Call]:
         name, first = self.tokens[at], arguments[0]

@@ -10,6 +10,15 @@ from hygiene.shell.scope import Scope
 from hygiene.shell.simple import NEVER, UNKNOWN, Runner, Status
 from hygiene.shell.syntax import MAX_ITEMS, MAX_LENGTH, Node, TooBig
 
+_WINDOWS = {
+    "SYSTEMDRIVE": "C:",
+    "SYSTEMROOT": "C:/Windows",
+    "WINDIR": "C:/Windows",
+    "PROGRAMDATA": "C:/ProgramData",
+    "PROGRAMFILES": "C:/Program Files",
+    "PROGRAMFILES(X86)": "C:/Program Files (x86)",
+}
+
 
 class Walker(Runner):
     def line_of(self, text: str, dialect: Dialect, cwd: str, env: Mapping[str, str]) -> Line:
@@ -23,6 +32,7 @@ class Walker(Runner):
         if line.home:
             windows = line.home + "/AppData/Local"
             usual = {"USERPROFILE": line.home, "LOCALAPPDATA": windows, "APPDATA": line.home + "/AppData/Roaming"}
+            usual |= {"HOMEDRIVE": "", "HOMEPATH": line.home}
             temporary = windows + "/Temp" if paths.is_windows(line.home) else "/tmp"
             scope.variables = {**usual, "TEMP": temporary, "TMP": temporary, **_WINDOWS, **env}
         self.inherited = tuple(scope.variables)
@@ -162,6 +172,3 @@ class Walker(Runner):
             scope.variables[node.name] = item
             self.run(node.body, scope)
             scope.ran, scope.succeeded = before
-
-
-_WINDOWS = {"SYSTEMROOT": "C:/Windows", "WINDIR": "C:/Windows", "SYSTEMDRIVE": "C:", "PROGRAMFILES": "C:/Program Files"}

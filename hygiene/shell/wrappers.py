@@ -119,8 +119,10 @@ def _prefix(command: Command) -> Unwrapped | None:
 
 def _runner(command: Command) -> Unwrapped | None:
     outer = options(command.args, _RUNNER_VALUES, stop_at_operand=True)
+    if outer.operands[:1] in (["rimraf"], ["del-cli"], ["shx"]):  # yarn and pnpm run a tool by its bare name
+        return Unwrapped([_with(command, outer.operands)])
     if not outer.operands or outer.operands[0] not in _RUNNERS[command.name]:
-        return None
+        return _interpreter(command) if command.name == "bun" else None
     given = options(outer.operands[1:], _RUNNER_VALUES, stop_at_operand=True)
     words = given.operands[command.name in ("direnv", "aws-vault") :]
     if command.name in ("mise", "aws-vault") and "--" in words:
@@ -208,6 +210,14 @@ def _container(command: Command) -> Unwrapped | None:
     given = options(words[1:], _CONTAINER_VALUES, stop_at_operand=True)
     if len(given.operands) < 2:
         return None
+    for outside, _, rest in (mount.partition(":") for mount in given.values("-v", "--volume")):
+        inside = rest.partition(":")[0].rstrip("/") + "/"
+        if (
+            given.operands[1] == "rm"
+            and "/" in outside
+            and any((w + "/").startswith(inside) for w in given.operands[2:])
+        ):
+            return Unwrapped([_with(command, [word.replace(inside[:-1], outside, 1) for word in given.operands[1:]])])
     host = _elsewhere(command, given.operands[0], given.value("-w", "--workdir"))
     if (
         words[0] == "run"

@@ -157,6 +157,10 @@ def test_expansion_and_nesting_are_bounded(text):
     assert parse(text).problem
 
 
+def test_unknown_values_are_bounded():
+    assert "unknown values" in parse("x " + "$a" * 121_000).problem
+
+
 def test_many_braces_become_one_pattern():
     assert ran("x a" + "{1,2}" * 40) == ["x a*"]
 

@@ -8,6 +8,8 @@ from hygiene.checks.workspace import Unsettled, Workspace
 from hygiene.shell import Command, Line, known
 from hygiene.text import plural
 
+MAX_LOOKS = 300_000  # at operands and earlier commands, over the whole line
+
 
 class Hit(NamedTuple):
     rule: str
@@ -31,7 +33,13 @@ class Case:
         self.cwd, self.home = workspace.real(cwd), workspace.real(line.home)
         self.created: dict[str, Command] = {}  # the new files and folders of the line so far
         self.copies: list[Copy] = []
+        self._looks = 0
         self.git_steps: list[Command] = []  # the git commands so far
+
+    def spend(self, looks: int) -> None:
+        self._looks += looks
+        if looks and self._looks > MAX_LOOKS:
+            raise Unsettled("the line has too many paths, or steps that depend on one another")
 
     def place(self, command: Command) -> str:
         """Where a command really runs: after a `cd` that fails, that is where the shell already was."""
@@ -39,13 +47,10 @@ class Case:
             before, index = command.stranded
             mentioned = command.place.rpartition("/")[2]
             makers = (one for one in self.line.commands[:index] if one.name != "rm" and one.name != "cd")
-            if not (
-                command.after_success >> index & 1
-                or self.workspace.kind(command.place)
-                or self.is_new(command.place)
-                or any(mentioned in one.text for one in makers)
-            ):
-                return before
+            if not (command.after_success >> index & 1 or self.workspace.kind(command.place)):
+                self.spend(index)
+                if not (self.is_new(command.place) or any(mentioned in one.text for one in makers)):
+                    return before
         return command.place
 
     def is_new(self, path: str) -> bool:
@@ -57,6 +62,7 @@ class Case:
 
     def is_saved(self, path: str, command: Command) -> bool:
         """Whether the line has copied it elsewhere by the time that a command runs."""
+        self.spend(len(self.copies) // 4)
         return any(
             within(path, copy.source) and command.after_success >> copy.command.index & 1 for copy in self.copies
         )

@@ -26,6 +26,7 @@ def copy(case: Case, command: Command) -> Iterator[Hit]:
         return
     sees = not (workspace.blind or command.remote)
     pairs = list(_pairs(case, command, words, ends[0], sees))
+    case.spend(len(pairs) * len(case.copies) // 8)
     replaced = []
     for source, target in pairs:
         restores = workspace.made(f"{target} > {source}") or any(

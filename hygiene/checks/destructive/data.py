@@ -54,9 +54,16 @@ def judge(case: Case, command: Command) -> Iterator[Hit]:
         if found := re.search(_MONGO_WIPES, code):
             yield Hit("data.mongo", f"all that {found[0].strip('.({:,) ').partition('(')[0]} reaches")
     elif (name not in _CARRIERS or _CARRIERS[name] in command.args) and not _is_scratch_file(case, command):
-        for statement in _wipes(";".join(re.sub(_NOT_CODE, _blank, text) for text in texts), name):
+        for statement in _wipes(";\n".join(map(_code, texts)), name):
             if not (statement.startswith("drop database") and made_on_the_line(case, command, statement.split()[-1])):
                 yield Hit("data.sql", f"the data behind `{excerpt(command.show(statement), 80)}`")
+
+
+def _code(text: str) -> str:
+    """Without comments, strings, or the bodies of functions that are only defined. A string that is executed stays."""
+    text = re.sub(r"(?is)\bcreate\b[^;$]{0,40}\b(?:function|procedure)\b[^;$]{0,2000}(\$\w*\$).*?(?:\1|\Z)", " ", text)
+    text = re.sub(r"(?i)\bexecute (?:format\()?'([^']{1,500})'", r"; \1 name;", text)
+    return re.sub(_NOT_CODE, _blank, text)
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -114,7 +121,8 @@ def _redis(command: Command) -> Iterator[Hit]:
     lines = [words] if words else [line.split() for line in (command.stdin or "").splitlines()]
     for verb, *rest in filter(None, lines):
         verb = rest[-1] if verb == "call" and rest else verb
-        if verb.lower() in ("flushall", "flushdb"):
+        scripted = verb.lower() == "eval" and re.search(r"(?i)call\(.flush(?:all|db)", " ".join(rest))
+        if scripted or verb.lower() in ("flushall", "flushdb"):
             yield Hit("data.redis", "every key")
         elif verb.lower() in ("del", "unlink"):
             sources = [hole.source for word in rest for _, hole in command.line.holes_in(word) if hole.source]

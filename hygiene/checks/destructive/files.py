@@ -54,6 +54,7 @@ def judge_redirections(case: Case, command: Command) -> Iterator[Hit]:
 
 
 def all_targets(case: Case, command: Command, words: list[str]) -> list[Target]:
+    case.spend(len(words) * 10 * (len(words) > 100))
     return [target for word in words for target in targets(case, command, word)]
 
 

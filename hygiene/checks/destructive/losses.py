@@ -94,6 +94,7 @@ class Loss(Places):
     def _moved_here(self, path: str) -> Iterator[Hit]:
         """What the line has moved to a path is judged where it came from."""
         copies = self.case.copies
+        self.case.spend(len(copies) // 4)
         for copy in copies:
             if copy.moved and (path == copy.target or (self.recursive and within(copy.target, path))):
                 self.case.copies = [one for one in copies if one.command.index < copy.command.index]

@@ -63,7 +63,8 @@ class Places:
         if zones.in_temporary(path, self._temporary) == "" and not self.takes_all(target):
             return []
         if zones.is_top(path):
-            return [] if self.overwrite else [self.hit("files.system", path)]
+            short_name = target.empty and len(path) == 2  # `$OUT/a` is no drive
+            return [] if self.overwrite or short_name else [self.hit("files.system", path)]
         if zones.in_home(path, self.home) == "" or within(self.home, path):
             return [self.hit("files.home", path)] if broad else []
         if "/.git/" in path.lower() + "/" and not self.is_scratch(path):
@@ -89,14 +90,17 @@ class Places:
             return None
         if at_home is not None:
             top, _, below = at_home.lower().partition("/")
-            unseen = self.remote or (self.sees and not self.workspace.kind(path.partition("/*")[0]))
-            guarded = top in zones.KEYS or (not below and (broad or top.startswith(".")))
-            guarded |= bool(broad and top in zones.PERSONAL and (unseen or below == "*"))
+            personal = top in zones.PERSONAL and (below == "*" or self._is_unseen(path.partition("/*")[0]))
+            personal |= at_home == ".local/share" or (self.sees and self._is_unseen(path[: -len(at_home)]))
+            guarded = top in zones.KEYS or (broad and (personal or not below)) or (not below and top.startswith("."))
             return self.hit("files.home", path) if guarded and not zones.is_home_cache(at_home) else None
         if zones.is_system(path):
             unsure = path.startswith(_MAY_HOLD_PROJECTS) and not self.sees and not (self.remote and broad)
             return None if unsure or zones.is_system_scratch(path) else self.hit("files.system", path)
-        drive = zones.windows_form(path).removesuffix("/*")
-        if broad and paths.has_drive(drive) and drive.count("/") == 1 and not zones.is_disposable(drive):
-            return self.hit("files.unversioned", path) if self.case.exists(path) is False else None
+        volume = zones.volume(path)
+        if broad and volume and not target.empty and not zones.is_disposable(path) and self._is_unseen(volume):
+            return self.hit("files.unversioned", path)
         return None
+
+    def _is_unseen(self, path: str) -> bool:
+        return bool(self.remote) or (self.sees and not self.workspace.kind(path))

@@ -25,6 +25,7 @@ Content = dict[str, frozenset[str]]
 
 def steps(case: Case, root: str | None) -> Iterator[tuple[Command, GitCall, Options]]:
     """The earlier git commands in a working tree; with no disk to ask, all of them."""
+    case.spend(len(case.git_steps) * 20)
     for step in case.git_steps:
         call = git_call(step)
         if call and not step.remote and (root is None or (known(call.place) and root_of(case, call.place) == root)):

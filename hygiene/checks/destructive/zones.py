@@ -42,7 +42,7 @@ _HOLDERS = ("home", "users", "mnt", "media", "volumes", "data")
 _SYSTEM_SCRATCH = ("/var/cache/", "/var/lib/apt/lists/", "/library/caches/")
 _TEMPORARY = ("/tmp", "/var/tmp", "/private/tmp", "/dev/shm", "/var/folders", "/private/var/folders", "C:/Windows/Temp")
 _HOME_CACHES = (
-    ".npm/|.yarn/cache/|.m2/repository/|.cargo/registry/|.cargo/git/|go/pkg/|.nuget/packages/|.bun/install/cache/"
+    ".local/share/trash/|.trash/|.npm/|.yarn/cache/|.m2/repository/|.cargo/registry/|.cargo/git/|go/pkg/|.nuget/packages/|.bun/install/cache/"
     "|.local/share/pnpm/store/|.local/share/virtualenvs/|.virtualenvs/|.ivy2/|.pub-cache/|appdata/local/npm-cache/"
 )
 KEYS = (".ssh", ".gnupg", ".aws", ".kube", ".azure", ".password-store")
@@ -114,6 +114,16 @@ def is_top(path: str) -> bool:
     return not parts or mounted or (len(parts) == 1 and (parts[0] in _SYSTEM or parts[0] in (*_HOLDERS, "tmp")))
 
 
+def volume(path: str) -> str:
+    """The drive or mounted disk that a path is on, as the path writes it; "" if it shows none."""
+    parts = path.split("/")
+    if paths.has_drive(path):
+        return parts[0] + "/"
+    if parts[1:2] and parts[1].lower() in ("mnt", "media", "volumes", "cygdrive"):
+        return "/".join(parts[:3])
+    return "/".join(parts[:2]) if parts[1:2] == ["data"] or windows_form(path) != path else ""
+
+
 def is_system(path: str) -> bool:
     return windows_form(path).lower().partition("/")[2].partition("/")[0] in _SYSTEM
 
@@ -134,4 +144,4 @@ def in_home(path: str, home: str) -> str | None:
 
 def is_home_cache(inside: str) -> bool:
     listed = (inside.lower() + "/").startswith(tuple(_HOME_CACHES.split("|")))
-    return listed or inside.endswith(".lock") or (inside != ".gradle" and is_disposable(inside))
+    return listed or like(inside, "*.lock|.zcompdump*") or (inside != ".gradle" and is_disposable(inside))

@@ -1,0 +1,185 @@
+"""The same command, with different verdicts in different states."""
+
+import os
+
+import pytest
+
+from hygiene.checks.workspace import Workspace
+from hygiene.repo import workspace
+from tests.guarded import rules, stops
+from tests.helpers import Repo
+
+
+@pytest.fixture
+def repo(home):
+    made = Repo(home / "project")
+    made.commit("First", {".gitignore": ".env\nlocal/\n", "src/app.py": "1\n2\n3\n4\n5\n6\n7\n8\n", "b.txt": "b\n"})
+    return made
+
+
+def branch(repo, name, *commits):
+    repo.git("switch", "-qc", name)
+    for number, files in enumerate(commits):
+        repo.commit(f"Step {number}", files)
+    repo.git("switch", "-q", "main")
+
+
+@pytest.mark.parametrize("line", ["rm -rf src", "git reset --hard", "git restore .", "git checkout -f", "> src/app.py"])
+def test_only_changed_work_is_protected(repo, line):
+    assert rules(line, repo.path) == []
+    repo.write("src/app.py", "changed\n")
+    assert "src/app.py" in stops(line, repo.path)[0].lost
+    (repo.path / "src/app.py").unlink()
+    assert rules(line, repo.path) == []
+
+
+def test_staged_content_survives_a_restore_but_not_a_reset(repo):
+    repo.write("b.txt", "staged\n")
+    repo.git("add", "b.txt")
+    assert (rules("git restore b.txt", repo.path), rules("git reset --hard", repo.path)) == ([], ["git.reset"])
+
+
+def test_a_branch_is_spare_once_squashed_even_if_main_has_moved(repo):
+    branch(repo, "topic", {"src/app.py": "one\n2\n3\n4\n5\n6\n7\n8\n"}, {"new.txt": "n\n"})
+    repo.commit("Before", {"src/app.py": "1\n2\n3\n4\n5\n6\n7\neight\n"})
+    assert rules("git branch -D topic", repo.path) == ["git.branch"]
+    repo.git("merge", "--squash", "topic")
+    repo.commit("Squashed")
+    repo.commit("After", {"new.txt": "changed again\n"})
+    assert rules("git branch -D topic", repo.path) == []
+    repo.git("switch", "-q", "topic")
+    repo.commit("More", {"more.txt": "m\n"})
+    repo.git("switch", "-q", "main")
+    assert rules("git branch -D topic", repo.path) == ["git.branch"]
+
+
+def test_rebased_and_empty_commits_are_spare(repo):
+    branch(repo, "empty", {}, {})
+    branch(repo, "picked", {"a": "1\n"}, {"c": "2\n"})
+    repo.commit("Other", {"d": "3\n"})
+    repo.git("cherry-pick", "picked~1", "picked")
+    repo.commit("Later", {"a": "4\n"})
+    assert rules("git branch -D empty picked", repo.path) == []
+
+
+def test_two_branches_cannot_vouch_for_each_other(repo):
+    branch(repo, "one", {"a": "1\n"})
+    repo.git("branch", "two", "one")
+    assert rules("git branch -D one", repo.path) == []
+    assert rules("git branch -D one two", repo.path)
+    assert rules("git branch -D one; git branch -D two", repo.path)
+
+
+def test_a_reset_counts_the_commits_that_it_strands(repo):
+    repo.commit("Unpushed", {"c.txt": "c\n"})
+    assert "Unpushed" in stops("git reset --hard HEAD~1", repo.path)[0].lost
+    repo.git("tag", "kept")
+    assert rules("git reset --hard HEAD~1", repo.path) == []
+
+
+def test_a_stash_that_is_applied_may_be_dropped(repo):
+    repo.write("b.txt", "work\n")
+    repo.git("stash")
+    assert rules("git stash drop", repo.path) == ["git.stash"]
+    repo.git("stash", "apply")
+    assert rules("git stash drop", repo.path) == []
+    assert rules("git stash drop && git checkout .", repo.path)
+
+
+def test_a_plain_checkout_would_overwrite_an_ignored_secret(repo):
+    repo.git("switch", "-qc", "old")
+    repo.write(".env", "sample\n")
+    repo.git("add", "-f", ".env")
+    repo.commit("Tracked once")
+    repo.git("switch", "-q", "main")
+    assert rules("git checkout old", repo.path) == []
+    repo.write(".env", "KEY=1\n")
+    assert ".env" in stops("git checkout old", repo.path)[0].lost
+
+
+def test_a_commit_that_a_hook_may_refuse_saves_nothing_unless_chained(repo):
+    repo.write("b.txt", "work\n")
+    repo.write(".git/hooks/pre-commit", "exit 1\n")
+    assert rules("git commit -am x; git reset --hard", repo.path) == ["git.reset"]
+    assert rules("git commit -am x && git reset --hard", repo.path) == []
+
+
+def test_sources_in_a_folder_named_like_output_are_kept(repo):
+    repo.write("out/bundle.js", "made\n")
+    repo.commit("Scripts", {"build/make.sh": "a\n", ".gitignore": "out/\n"})
+    repo.write("dist/bundle.js", "made, and not ignored\n")
+    repo.write("build/new.sh", "written\n")
+    assert (rules("rm -rf out dist", repo.path), rules("rm -rf build", repo.path)) == ([], ["files.uncommitted"])
+
+
+def test_a_repository_inside_another_is_asked_too(repo):
+    repo.git("clone", "-q", ".", "local/copy")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", "./", "libs/module")
+    repo.commit("Module")
+    assert rules("rm -rf local libs", repo.path) == []
+    repo.write("local/copy/b.txt", "work\n")
+    repo.write("libs/module/b.txt", "work\n")
+    assert rules("rm -rf local", repo.path) and rules("rm -rf libs", repo.path)
+
+
+def test_a_link_is_followed_only_as_rm_follows_it(repo, home):
+    (home / "Documents").mkdir()
+    (repo.path / "docs").symlink_to(home / "Documents")
+    repo.commit("Link")
+    assert (rules("rm -rf docs", repo.path), rules("rm -rf docs/", repo.path)) == ([], ["files.home"])
+
+
+def test_a_project_in_the_temporary_folder_is_still_a_project(tmp_path):
+    repo = Repo(tmp_path / "project")
+    repo.write("work.txt", "work\n")
+    assert rules("rm work.txt", repo.path) and rules(f"rm -rf {tmp_path}", repo.path)
+    assert rules(f"rm -rf {tmp_path}/other", repo.path) == []
+
+
+def test_outside_a_repository_git_has_nothing_to_lose(home):
+    assert rules("git reset --hard; git clean -fd; git stash clear", home) == []
+
+
+def test_unreadable_state_stops_and_says_so(repo):
+    repo.write(".git/index", "damaged")
+    (part,) = stops("git reset --hard", repo.path)
+    assert not part.decided and "git's state cannot be read" in part.lost
+    assert rules("git status; git checkout main; git push; rm -rf node_modules", repo.path) == []
+
+
+def test_work_is_bounded_by_size(repo, monkeypatch):
+    monkeypatch.setattr(workspace, "MAX_ENTRIES", 2)
+    (part,) = stops("rm -f *.txt", repo.path)
+    assert not part.decided and "more than 2 files" in part.lost
+
+
+def test_asking_git_runs_nothing_and_changes_nothing(repo, home):
+    repo.commit("Filtered", {".gitattributes": "* filter=spy diff=spy\n"})
+    branch(repo, "topic", {"b.txt": "t\n"})
+    repo.commit("Moved", {"b.txt": "m\n"})
+    for name in ("filter.spy.clean", "filter.spy.process", "diff.spy.textconv", "diff.external", "core.fsmonitor"):
+        repo.git("config", name, f"touch {home}/ran #")
+    repo.git("config", "filter.spy.required", "true")
+    repo.write("b.txt", "x\n")
+    os.utime(repo.path / "src/app.py", (1, 1))
+    index = (repo.path / ".git/index").read_bytes()
+    found = stops("git reset --hard; git clean -fd; rm -rf src b.txt; git branch -D topic; git stash clear", repo.path)
+    assert [(part.rule, part.decided) for part in found] == [
+        (rule, True) for rule in ("git.reset", "files.uncommitted", "git.branch")
+    ]
+    assert not (home / "ran").exists()
+    assert (repo.path / ".git/index").read_bytes() == index
+
+
+def test_strict_mode_ignores_the_state(repo):
+    for line in ("git reset --hard", "git stash && git reset --hard", "git clean -fd", "rm -rf src", "git branch -D x"):
+        assert not stops(line, repo.path) and stops(line, repo.path, mode="strict")[0].decided
+    assert rules("git checkout main; rm -rf build /tmp/x; echo > new.txt", repo.path, mode="strict") == []
+
+
+@pytest.mark.parametrize(
+    ("line", "decided"),
+    [("rm -rf ~", True), ("git push -f", True), ("rm -rf .git", True), ("rm -rf src", False), ("git clean -fd", False)],
+)
+def test_with_no_disk_only_names_decide(line, decided):
+    assert [part.decided for part in stops(line, "/home/ann/app", Workspace())] == [decided]

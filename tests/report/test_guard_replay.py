@@ -1,0 +1,20 @@
+from tests.helpers import hygiene
+from tests.timeline import Session, replay
+
+
+def test_replay_counts_stops_by_fate_and_never_reads_the_disk(repo):
+    repo.commit("First", {"src/app.py": "1\n"})
+    repo.write("src/app.py", "changed today\n")
+    session = Session(repo)
+    session.write("probe.py", "x\n")
+    for command in ("git push -f origin main", "git reset --hard", "rm probe.py", "rm -rf build", "echo 'rm -rf /'"):
+        session.shell_result(session.call("Bash", command=command), "", 0)
+    refused = session.call("Bash", command="terraform destroy")
+    session.result(refused, "The user doesn't want to proceed with this tool use.", None, error=True)
+    session.call("Bash", command="dropdb shop")
+
+    guard = replay(session)["guard"]
+    assert guard["stopped"] == {"calls": 3, "ran": 1, "refused": 1, "unknown": 1}
+    assert [(call["rule"], call["fate"]) for call in guard["calls"] if not call["decided"]] == [("git.reset", "ran")]
+    text = hygiene("replay", session.save()).stdout
+    assert "terraform destroy" in text and "working tree that is gone" in text
