@@ -1,5 +1,6 @@
 """Saved cases: what was written, and how a test of them went."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,7 +16,8 @@ def saved(found: Saved) -> Iterator[Block]:
     if found.written or found.present:
         yield Paragraph(
             f"Saved {plural(len(found.written), 'case')} in {found.folder}.{had} Secrets and home paths are redacted "
-            f"by pattern, so read them before you commit them. Run them with `hygiene test {found.folder}`."
+            f"by pattern, so read them before you commit them. `hygiene test {shlex.quote(found.folder)}` runs them "
+            "against our checks; add `--hook COMMAND` for your own."
         )
     else:
         yield Paragraph(

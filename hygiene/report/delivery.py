@@ -32,10 +32,14 @@ def blocks(found: Deliveries, title: str = "Due → fired → delivered → heed
         yield Bullets(remarks)
 
 
+def _label(funnel: Funnel) -> str:
+    return funnel.label.replace("\\[", "[").replace("\\]", "]")
+
+
 def _row(funnel: Funnel) -> tuple[str | int, ...]:
     outcomes: Counter[str] = Counter(one.outcome for one in funnel.delivered or () if one.outcome)
     return (
-        funnel.label.replace("\\[", "[").replace("\\]", "]"),
+        _label(funnel),
         *("-" if count is None else count for count in (funnel.due, funnel.fired)),
         "not recorded" if funnel.delivered is None else len(funnel.delivered),
         *(outcomes[name] if outcomes else "-" for name in _OUTCOMES),
@@ -46,13 +50,28 @@ def _remarks(found: Deliveries, funnels: list[Funnel], followed: int) -> Iterato
     if followed > _MOST_ROWS:
         yield f"The last {_MOST_ROWS} of {followed:,} warnings. `--format json` has them all."
     if found.unrecorded:
+        cure = "The count for those is your log's." if found.logged else "Only a log can count those (`--hook-log`)."
         yield (
             f"Not recorded: {found.unrecorded:,} of {plural(found.sessions, 'session')} ran on a client version that "
-            "leaves hook messages out of its transcripts. Only a log can count those (`--hook-log`)."
+            f"leaves hook messages out of its transcripts. {cure}"
         )
-    if found.unused_lines:
-        yield f"Left out of the hook log: {plural(found.unused_lines, 'line')} with no timestamp or no match."
+    left_out = (
+        (found.undated_lines, "with no timestamp"),
+        (found.unmatched_lines, "that no --delivered pattern matches"),
+    )
+    if reasons := [f"{plural(count, 'line')} {why}" for count, why in left_out if count]:
+        yield f"Left out of the hook log: {', and '.join(reasons)}."
+    if unplaced := sum(not one.session for funnel in funnels for one in funnel.delivered or ()):
+        yield (
+            f"{plural(unplaced, 'logged warning')} could not be placed in one of these sessions, but still counted. "
+            "Check the log's time zone, or narrow the dates with `--since` and `--until`."
+        )
     for funnel in funnels:
+        if funnel.fired == 0 and found.firings and not funnel.label.startswith("[hygiene:"):
+            yield (
+                f"In replay your hook fired {plural(found.firings, 'time')}, but never with words that match "
+                f"`{_label(funnel)}`."
+            )
         if funnel.label == NOTE_TAG and funnel.fired:
             cure = "" if funnel.delivered else " `hygiene install` turns it on."
             yield f"Due counts commits alone; our check also fires at session start, on writes and on cut Reads.{cure}"
@@ -76,7 +95,7 @@ def _wait(one: Delivery) -> str:
 def data(found: Deliveries) -> dict[str, Any]:
     return {
         "sessions_not_recorded": found.unrecorded,
-        "log_lines_left_out": found.unused_lines,
+        "log_lines_left_out": found.undated_lines + found.unmatched_lines,
         "warnings": list(map(_funnel, found.funnels)),
     }
 

@@ -62,7 +62,10 @@ def _scope(outcome: Outcome) -> Iterator[str]:
     each = ", each call as a session of its own" if outcome.options.session_per_call else ""
     yield f"Replayed over {plural(outcome.sessions, 'session')}{each}. {LIMITS}"
     if outcome.without_history:
-        yield f"For {plural(outcome.without_history, 'session')} no history was read, and the clone was empty."
+        yield (
+            f"For {plural(outcome.without_history, 'session')} no history was read, so the clone was empty. "
+            "`--repo DIR` names the repository."
+        )
     if outcome.other_clients:
         yield f"Left out: {plural(outcome.other_clients, 'session')} of other clients."
 
@@ -73,7 +76,7 @@ def _row(number: int, record: HookRecord) -> tuple[str | int, ...]:
     line = record.hook.line
     return (
         f"{number} {line if len(line) <= 36 else '…' + line[-35:]}",
-        *counts,
+        *("-" if record.hook.skipped else count for count in counts),
         *("-" if ms is None else ms for ms in waits),
     )
 
@@ -85,6 +88,8 @@ def _hook(outcome: Outcome, record: HookRecord) -> Iterator[Block]:
         return
     if not record.runs:
         yield Paragraph(f"{selection(record.hook)}. It never matched anything. {why_unmatched(outcome, record.hook)}")
+    elif not fired and len(record.crashed) == len(record.runs):
+        yield Paragraph(f"{selection(record.hook)}. It crashed every time, in {plural(len(record.runs), 'run')}.")
     elif not fired:
         yield Paragraph(f"{selection(record.hook)}. It never fired in {plural(len(record.runs), 'run')}.")
     else:
@@ -179,10 +184,17 @@ def _comparison(found: Comparison, per_call: bool) -> Iterator[Block]:
         yield Table(("id", "1 said", "2 said"), rows[:EXAMPLES])
 
 
+def _given(score: Score) -> str:
+    """A CI log may be read for this line alone, so it owns up to what coverage leaves out."""
+    unseen = f", including {score.unseen:,} that nobody would have seen" if score.unseen else ""
+    false = f", and {plural(len(score.false), 'false one')}" if score.false else ""
+    return f"{len(score.fired):,} of {score.due:,} ({percent(score)}){unseen}{false}"
+
+
 def verdict(check: str | None, gate: Gate) -> Iterator[Block]:
     word = "PASS" if gate.passed else "FAIL"
     if not any(score.due for score in gate.scores.values()):
         yield Paragraph(f"{word}: no {check} warning was due, so nothing was tested. Replay sessions in which one was.")
         return
-    parts = [f"`{name}` gave {len(s.fired):,} of {s.due:,} ({percent(s)})" for name, s in gate.scores.items()]
+    parts = [f"`{name}` gave {_given(score)}" for name, score in gate.scores.items()]
     yield Paragraph(f"{word}: of the {check} warnings due, {'; '.join(parts)}. The gate is {gate.threshold:g}%.")

@@ -28,7 +28,10 @@ class Deliveries(NamedTuple):
     funnels: list[Funnel]
     sessions: int
     unrecorded: int  # sessions whose transcripts would not show a warning
-    unused_lines: int  # of the hook log
+    logged: bool  # whether a hook log was given
+    undated_lines: int
+    unmatched_lines: int
+    firings: int  # of the user's hook, in replay
 
 
 def sources(patterns: Sequence[str], log: str | None) -> Sources:
@@ -72,7 +75,13 @@ def count(audit: Audit, given: Sources, firings: Sequence[str] | None = None) ->
     for label, pattern in theirs.items():
         fired = None if firings is None else sum(bool(pattern.search(text)) for text in firings)
         funnels.append(funnel(label, due_for(label), fired, given.log is not None))
-    unused = 0
-    if given.log:
-        unused = given.log.undated + sum(not any(p.search(e.text) for p in theirs.values()) for e in given.log.entries)
-    return Deliveries(funnels, len(audit.scan.sessions), len(audit.scan.sessions) - recording, unused)
+    log, sessions = given.log, len(audit.scan.sessions)
+    return Deliveries(
+        funnels,
+        sessions,
+        unrecorded=sessions - recording,
+        logged=log is not None,
+        undated_lines=log.undated if log else 0,
+        unmatched_lines=sum(not any(p.search(e.text) for p in theirs.values()) for e in log.entries) if log else 0,
+        firings=len(firings or ()),
+    )

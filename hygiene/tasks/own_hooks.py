@@ -18,6 +18,7 @@ from hygiene.replay.outside.score import Comparison, Score, compare, score, spea
 from hygiene.replay.workers import Progress
 from hygiene.tasks import cases
 from hygiene.tasks.hook_options import HookOptions
+from hygiene.text import plural
 
 DEFAULT_CHECK = "note-size"
 
@@ -96,6 +97,11 @@ def chosen(options: HookOptions) -> list[Hook]:
 
 def run(audit: Audit, to_run: Sequence[Hook], options: HookOptions, progress: Progress) -> Outcome:
     sessions, past, span = recordings(audit), AuditedPast(audit), audit.request.span
+    if not sessions and audit.scan.sessions:
+        raise InputError(
+            f"Only {plural(len(audit.scan.sessions), 'session')} of other clients could be read. Hooks are replayed, "
+            "and cases saved, from Claude Code's transcripts alone."
+        )
     if not sessions:
         raise InputError(
             "No Claude Code session was read, so there is nothing to replay. Name the transcripts, or widen the dates."

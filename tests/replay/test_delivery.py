@@ -119,3 +119,13 @@ def test_a_log_that_cannot_be_dated(tmp_path, line, said):
     (tmp_path / "log").write_text(line)
     with pytest.raises(InputError, match=said):
         delivery_log.read(tmp_path / "log")
+
+
+def test_the_report_explains_what_a_log_did_not_give(repo, tmp_path):
+    session = warned(repo, text="", version="2.0.77")
+    (tmp_path / "log").write_text(f"started\n{session.time:.0f} ran\n{T0 + 99 * HOUR:.0f} WARN\n")
+    done = hygiene("replay", session.save(), "--hook-log", tmp_path / "log", "--delivered", "WARN", "--hook", "echo hi")
+    text = " ".join(done.stdout.split())
+    assert "1 line with no timestamp, and 1 line that no --delivered pattern matches" in text
+    assert "1 logged warning could not be placed" in text and "Only a log can count" not in text
+    assert "fired 1 time, but never with words that match" in text

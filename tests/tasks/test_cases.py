@@ -42,6 +42,11 @@ def test_saving_again_keeps_edits(session, tmp_path):
     assert first.read_text().startswith("# mine")
 
 
+def test_the_next_command_can_be_pasted(session):
+    text = " ".join(hygiene("replay", session.save(), "--save-cases", "my cases").stdout.split())
+    assert "`hygiene test 'my cases'`" in text and "add `--hook COMMAND`" in text
+
+
 def test_cases_for_another_check(session, tmp_path):
     session.prompt("No, that's wrong.")
     saved = replay(session, "--expect", "correction", "--save-cases", tmp_path)["saved_cases"]

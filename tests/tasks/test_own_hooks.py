@@ -266,3 +266,86 @@ def test_the_demo(tmp_path):
 def test_bad_usage(session, args, said):
     done = hygiene("replay", session.save(), *args)
     assert done.returncode == 2 and said in done.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd tools && {python} size.py",
+        'cd "$CLAUDE_PROJECT_DIR/tools"; {python} ./size.py',
+        "PYTHONPATH=tools {python} -m size",
+        '{python} "$(git rev-parse --show-toplevel)/tools/size.py"',
+        "{python} $(git rev-parse --show-toplevel)/tools/size.py",
+        '{python} "$PWD"/tools/size.py',
+        "sh .claude/hooks/wrapper.sh",
+    ],
+)
+def test_todays_script_and_its_settings_however_it_is_reached(repo, session, command):
+    repo.write("tools/limits.json", "400")
+    repo.write(
+        "tools/size.py",
+        "import pathlib\nhere = pathlib.Path(__file__).resolve().parent\n"
+        "if (here.parent / 'HANDOFF.md').read_text().count('\\n') > int((here / 'limits.json').read_text()): print(1)",
+    )
+    repo.write(".claude/hooks/wrapper.sh", f'{PYTHON} -S "$(dirname "$0")/../../tools/size.py"')
+    (hook,) = replay(session, "--hook", command.format(python=PYTHON))["hooks"]
+    assert (hook["fired"], hook["blocks"], hook["crashes"]) == (2, 0, [])
+
+
+def test_the_projects_own_files_stay_as_they_were(repo):
+    repo.commit("Start", {"package.json": "then", "src/app.py": "then"}, at=T0 - HOUR)
+    made = Session(repo)
+    made.bash("ls")
+    for name in ("package.json", "src/app.py", "limit.txt"):
+        repo.write(name, "today")
+    repo.write("hook.sh", "cat package.json src/app.py limit.txt")
+    assert replay(made, "--hook", "sh hook.sh")["hooks"][0]["firings"][0]["text"] == "thenthentoday"
+
+
+def test_state_beside_the_script_lasts_for_the_session(repo, session):
+    repo.write(".claude/hooks/seen", "an earlier session\n")
+    once = 'grep -q $CLAUDE_CODE_SESSION_ID "$seen" || { echo $CLAUDE_CODE_SESSION_ID >> "$seen"; wc -l < "$seen"; }'
+    repo.write(".claude/hooks/once.sh", f'seen="$(dirname "$0")/seen"; {once}')
+    later = Session(repo, "s2", at=session.time + HOUR)
+    later.bash("pwd")
+    (hook,) = replay(session, later, "--hook", "sh .claude/hooks/once.sh")["hooks"]
+    assert [firing["text"] for firing in hook["firings"]] == ["2", "2"]
+
+
+def test_files_in_the_real_home_are_not_written(home, session):
+    for name in ("hook.log", "state.json"):
+        (home / name).write_text("real")
+    command = 'cat ~/state.json; echo x | tee -a ~/hook.log "$HOME/state.json" >/dev/null'
+    assert replay(session, "--hook", command)["hooks"][0]["firings"][0]["text"] == "real"
+    assert [(home / name).read_text() for name in ("hook.log", "state.json")] == ["real", "real"]
+
+
+def said(*args):
+    done = hygiene("replay", *args)
+    return " ".join((done.stdout + done.stderr).split())
+
+
+def test_a_pass_owns_up_to_false_and_unseen_firings(session):
+    verdict = said(session.save(), "--hook", "echo hi", "--fail-under", 90).partition("PASS")[2]
+    assert "1 that nobody would have seen" in verdict and "1 false" in verdict
+
+
+def test_a_misspelt_event_and_a_hook_that_always_crashes(session, tmp_path):
+    true, false = [("", {"command": "true"})], [("", {"command": "false"})]
+    file = settings(tmp_path / "s.json", PostTooluse=true, SubagentIdle=true, Notification=true, PostToolUse=false)
+    text = said(session.save(), "--settings", file, "--yes")
+    assert text.count("misspelt") == 1 and "PostToolUse is probably misspelt" in text
+    assert "2 true - - - -" in text and "It crashed every time" in text
+
+
+def test_other_clients_alone_are_named_as_the_cause(tmp_path):
+    meta = {"timestamp": "2026-05-28T20:00:00Z", "type": "session_meta", "payload": {"id": "c1", "cwd": "/gone"}}
+    call = {"type": "function_call", "name": "exec_command", "call_id": "1", "arguments": '{"cmd": "ls"}'}
+    records = meta, meta | {"type": "response_item", "payload": call}
+    (tmp_path / "c.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    assert "1 session of other clients" in said(tmp_path / "c.jsonl", "--hook", "true")
+
+
+@pytest.mark.parametrize("seconds", ["nan", "inf"])
+def test_a_time_out_must_be_a_number(session, seconds):
+    assert "--timeout takes" in said(session.save(), "--hook", "true", "--timeout", seconds)

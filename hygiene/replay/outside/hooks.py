@@ -1,6 +1,8 @@
 """The hooks to replay, from the command line or from a Claude Code settings file."""
 
+import difflib
 import json
+import math
 import os
 import shlex
 from collections.abc import Iterator, Sequence
@@ -35,6 +37,8 @@ class Hook(NamedTuple):
 
 def given(commands: Sequence[str], events: Sequence[str], matcher: str, timeout: float | None) -> list[Hook]:
     matchers.validate(matcher)
+    if timeout is not None and not math.isfinite(timeout):
+        raise InputError("--timeout takes a number of seconds.")
     if not all(command.strip() for command in commands):
         raise InputError("--hook needs a command, as in --hook 'python3 my_hook.py'.")
     chosen = event_names(events) or ("PostToolUse",)
@@ -87,6 +91,16 @@ def _handlers(where: str, groups: Any) -> Iterator[tuple[str, dict[str, Any]]]:
             yield matcher, handler
 
 
+def _unknown_event(event: str) -> str:
+    known = {name.lower(): name for name in EVENTS}
+    if close := difflib.get_close_matches(event.lower(), known, 1, 0.88):
+        return (
+            f"{known[close[0]]} is probably misspelt. The client skips an event that it does not know, and before 2.1 "
+            "it then ignores every hook in the file."
+        )
+    return f"The event {event} cannot be rebuilt from transcripts."
+
+
 def _hook(path: str, event: str, matcher: str, handler: dict[str, Any], timeout: float | None) -> Hook:
     kind, condition, own = handler.get("type", "command"), str(handler.get("if") or ""), handler.get("timeout")
     skipped = ""
@@ -97,7 +111,7 @@ def _hook(path: str, event: str, matcher: str, handler: dict[str, Any], timeout:
     if kind != "command":
         skipped = f"Its type is {kind}; only commands are replayed."
     elif event not in EVENTS:
-        skipped = f"The event {event} cannot be rebuilt from transcripts."
+        skipped = _unknown_event(event)
     folder = os.path.dirname(os.path.abspath(path))
     return Hook(
         command=str(handler.get("command") or handler.get("url") or handler.get("prompt") or kind),

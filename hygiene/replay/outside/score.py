@@ -35,6 +35,7 @@ class Score(NamedTuple):
     false: list[Run]
     unknown: int
     unreached: int  # of those missed: the hook was not even run
+    unseen: int  # of those fired: the warning reached nobody
 
     @property
     def coverage(self) -> float | None:
@@ -67,6 +68,7 @@ def score(runs: Sequence[Run], expected: Expectation) -> Score:
             due.setdefault((unit(occasion), occasion.subject), occasion)
     unsure = {unit(occasion) for occasion in expected.occasions if occasion.state == "unknown"}
     hits: set[tuple[str, str]] = set()
+    seen: set[tuple[str, str]] = set()
     false: dict[str, Run] = {}
     unknown: set[str] = set()
     for run in filter(lambda run: speaks_of(expected.check, run), runs):
@@ -75,6 +77,8 @@ def score(runs: Sequence[Run], expected: Expectation) -> Score:
         subjects = _named({*(occasion.subject for occasion in here), *over}, run.effect.text)
         if met := {(unit(run), subject) for subject in subjects} & due.keys():
             hits |= met
+            if not run.effect.unseen:
+                seen |= met
         elif any(occasion.state == "unknown" for occasion in here) or (over and unit(run) in unsure):
             unknown.add(unit(run))
         elif not here:
@@ -84,7 +88,7 @@ def score(runs: Sequence[Run], expected: Expectation) -> Score:
     missed = [occasion for key, occasion in due.items() if key not in hits]
     fired = [occasion for key, occasion in due.items() if key in hits]
     unreached = sum(unit(occasion) not in reached for occasion in missed)
-    return Score(len(due), fired, missed, list(false.values()), len(unknown), unreached)
+    return Score(len(due), fired, missed, list(false.values()), len(unknown), unreached, len(hits - seen))
 
 
 def _named(notes: Collection[str], text: str) -> Iterable[str]:

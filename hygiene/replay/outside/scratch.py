@@ -42,7 +42,7 @@ class Scratch:
         real = Places(os.path.realpath(project), os.path.realpath(places.config_dir()))
         scripts = Scripts(real, Places(self.project, self.config))
         self._hooks = {hook: scripts.rewritten(hook) for hook in hooks}
-        self._copies, self._folders = scripts.copies, scripts.folders
+        self._copies, self._spares, self._folders = scripts.copies, scripts.spares, scripts.folders
         self._env = self._environment()
         self._repository: str | None = None
         self._borrowed: dict[str, bytes] = {}
@@ -80,6 +80,7 @@ class Scratch:
         """With no commit, the tree is empty."""
         if (commit, branch) == self._head:
             return
+        written = self._rewritten_copies() if self._head else {}
         if self._masked:
             self._git("update-index", "--no-assume-unchanged", "--", *self._masked, ok=(0, 128))
         if not commit:
@@ -97,6 +98,18 @@ class Scratch:
                 self._git("clean", "-qffdx")
         self._head = commit, branch
         self._copy_scripts()
+        for copy, content in written.items():
+            if self.holds(copy):
+                write(copy, content)
+
+    def _rewritten_copies(self) -> dict[str, bytes]:
+        """A hook may keep its state in a file that we copied, and must find it again after a commit."""
+        found = {}
+        for copy, today in self._copies.items():
+            if copy not in self._spares and os.path.isfile(copy) and not filecmp.cmp(today, copy, shallow=False):
+                with open(copy, "rb") as file:
+                    found[copy] = file.read()
+        return found
 
     def _copy_scripts(self) -> None:
         for folder in filter(self.holds, self._folders):
@@ -105,6 +118,8 @@ class Scratch:
         changed = []
         for copy, today in self._copies.items():
             if os.path.lexists(copy):
+                if copy in self._spares:
+                    continue
                 if os.path.isfile(copy) and not os.path.islink(copy) and filecmp.cmp(today, copy, shallow=False):
                     shutil.copymode(today, copy)
                     continue

@@ -8,7 +8,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hygiene import places
@@ -18,6 +18,15 @@ _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;&|<>()"'\\])+""")
 _CODE = re.compile(r"\.(?:py|[bz]?a?sh|fish|[cm]?[jt]s|rb|pl|php|lua|ps1|jq|awk|cmd|bat)$")
 _INSTALLED = re.compile(r"(?:^|[\\/])(?:\.?venv|node_modules|\.git|__pycache__)(?:[\\/]|$)")
 _PROJECT_VARIABLE = re.compile(r"\$(?:CLAUDE_PROJECT_DIR\b|\{CLAUDE_PROJECT_DIR(?::?-[^}]*)?\})")
+_PROJECT_TOP = re.compile(r"\$\(git rev-parse --show-toplevel[^()]*\)|\$\(pwd\)|\$PWD\b|\$\{PWD\}")
+_SETTINGS = (".json", ".toml", ".yaml", ".yml")
+_BESIDE = (*_SETTINGS, ".ini", ".cfg", ".conf", ".txt")
+# In a script: a line that runs another file, and a relative import. A file that it only reads is the project's.
+_RUNS = re.compile(
+    r"""(?m)(?:(?:^|[\s;&|(/])(?:python[\d.]*|node|bun|tsx|ruby|perl|[bz]?a?sh|source|exec|run|\.)['"]?[ \t]"""
+    r"""|^[ \t]*(?=["$.]))([^\n;&|<>]+)|(?:require\(|from |import )['"](\.\.?/[^'"]+)"""
+)
+_IMPORTS = re.compile(r"\b(?:import|from|require|require_relative|sys\.path|PYTHONPATH)\b.*")
 _LARGEST = 4 << 20
 
 
@@ -32,6 +41,7 @@ class Scripts:
     def __init__(self, real: Places, scratch: Places) -> None:
         self._real, self._scratch = real, scratch
         self.copies: dict[str, str] = {}  # today's file, by its place in the scratch space
+        self.spares: set[str] = set()  # the copies that are used only where the commit has no such file
         # A hook may count on a folder for its logs, which git does not track.
         tops = (real.config, os.path.join(real.project, ".claude"))
         inner = (entry.path for top in filter(os.path.isdir, tops) for entry in os.scandir(top) if entry.is_dir())
@@ -53,35 +63,62 @@ class Scripts:
         return hook._replace(command=words[0], args=tuple(words[1:]), plugin=plugin)
 
     def _line(self, line: str, hook: Hook) -> str:
-        previous = ""
+        previous, entered, importable = "", "", [self._real.project]
 
         def replace(match: re.Match[str]) -> str:
-            nonlocal previous
+            nonlocal previous, entered
             before, previous = previous, match[0]
             word = "".join(shlex.split(match[0]))
             if os.name == "nt" and os.path.exists(match[0].strip("'\"")):
                 word = match[0].strip("'\"")
-            if before == "-m":
-                self._module(word)
+            if before in ("cd", "pushd") and (folder := self._folder(word, hook, entered)):
+                entered = folder
+                importable.append(folder)
+                moved = self._moved(folder)
+                if moved and not hook.source and re.match(r"\.?/?\.?\w", word) and not _INSTALLED.search(folder):
+                    return shlex.quote(moved.replace(os.sep, "/"))
+            elif word.startswith("PYTHONPATH="):
+                parts = word.partition("=")[2].split(os.pathsep)
+                importable.extend(filter(None, (self._folder(part, hook, entered) for part in parts)))
+            elif any(top.end() == match.start() for top in _PROJECT_TOP.finditer(line)):
+                self._word(f".{word}", hook, self._real.project)  # unquoted, the path's tail is a word of its own
+            elif before == "-m":
+                for folder in importable:
+                    self._module(folder, word)
             elif re.fullmatch(r"-l?c", before) and re.search(r"sh\s+$", line[: match.start()].rstrip()[: -len(before)]):
                 inner = self._line(word, hook)
                 return match[0] if inner == word else shlex.quote(inner)
             written = line[: match.start()].rstrip().endswith(">")
-            found = None if written else self._word(word, hook)
+            found = None if written else self._word(word, hook, entered)
             return shlex.quote(found.replace(os.sep, "/")) if found else self._redirected(match[0])
 
         return _WORD.sub(replace, line)
 
-    def _word(self, word: str, hook: Hook) -> str | None:
+    def _candidates(self, named: str, hook: Hook, entered: str) -> Iterator[str]:
+        """`entered` is the folder that the command has changed to, if any."""
+        bases = [entered] if entered else [self._real.project] if hook.source else [os.getcwd(), self._real.project]
+        return (os.path.abspath(os.path.join(base, named)) for base in bases)
+
+    def _folder(self, word: str, hook: Hook, entered: str) -> str | None:
+        found = next(filter(os.path.isdir, self._candidates(self._expanded(word), hook, entered)), None)
+        return found and os.path.realpath(found)
+
+    def _word(self, word: str, hook: Hook, entered: str = "") -> str | None:
         """The path to put in a word's place, if it names a file that the hook would not otherwise find."""
         named = self._expanded(word)
-        relative = not os.path.isabs(named)
-        bases = [self._real.project] if hook.source else [os.getcwd(), self._real.project]
-        path = next(filter(os.path.isfile, (os.path.abspath(os.path.join(base, named)) for base in bases)), None)
+        relative = not os.path.isabs(named) or bool(_PROJECT_TOP.match(word))
+        path = next(filter(os.path.isfile, self._candidates(named, hook, entered)), None)
         if path is None or (os.path.basename(named) == named and shutil.which(named)):
             return None
         path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
         moved = self._moved(path)
+        at_home = re.match(r"(?:~|\$HOME|\$\{HOME\})/(.+)", word)
+        if at_home and moved is None and not (_is_script(path) or os.access(path, os.X_OK)):
+            # It may be the hook's log or state, which must go to the throw-away home.
+            copy = os.path.join(os.path.dirname(self._scratch.config), at_home[1])
+            if not path.endswith((".log", ".jsonl")) and os.path.getsize(path) <= _LARGEST:
+                self.copies[os.path.normpath(copy)] = path
+            return None
         if moved is None or _INSTALLED.search(path) or (os.access(path, os.X_OK) and "\0" in _text(path)):
             # Used where it stands. A document of this name, though, is the project's own.
             return None if relative and path.endswith(".md") else path
@@ -89,7 +126,7 @@ class Scripts:
             self._script(path)
             # A relative path in a settings file fails once the session changes folder, and so it must here.
             return None if relative and hook.source else moved
-        if moved.startswith(self._scratch.config) or path.endswith((".json", ".toml", ".yaml", ".yml")):
+        if moved.startswith(self._scratch.config) or path.endswith(_SETTINGS):
             self._copy(path)  # the hook's own settings
         return None if relative else moved
 
@@ -102,7 +139,8 @@ class Scripts:
         return text
 
     def _expanded(self, word: str) -> str:
-        word = _PROJECT_VARIABLE.sub(lambda _: self._real.project, word)
+        for spelling in (_PROJECT_VARIABLE, _PROJECT_TOP):
+            word = spelling.sub(lambda _: self._real.project, word)
         word = re.sub(r"^\$(?:CLAUDE_CONFIG_DIR\b|\{CLAUDE_CONFIG_DIR[^}]*\})", lambda _: self._real.config, word)
         return os.path.expanduser(re.sub(r"^\$(?:HOME\b|\{HOME\})", "~", word))
 
@@ -121,22 +159,30 @@ class Scripts:
         return True
 
     def _script(self, path: str) -> None:
-        """With its helpers: all of a folder of hooks, and anywhere else the code beside it that it names."""
+        """With all of a folder of hooks, the code and settings beside it that it names, and what it runs."""
         if not self._copy(path):
             return
-        folder, words = os.path.dirname(path), set(re.findall(r"[\w-]+", _text(path)))
+        folder, text = os.path.dirname(path), _text(path)
+        words = set(re.findall(r"[\w-]+", text))
         if os.path.basename(folder).endswith("hooks"):
             for file in _files(folder):
                 if not file.endswith((".log", ".jsonl", ".md")):
                     self._copy(file)
+        # At the top, what it names may as well be the project's own files, which it inspects and must see as they were.
+        at_top = folder == self._real.project
+        imported = set(re.findall(r"[\w-]+", " ".join(_IMPORTS.findall(text))))
         for entry in os.scandir(folder):
-            if entry.name.partition(".")[0] in words:
+            if entry.name.partition(".")[0] in (imported if at_top and entry.is_dir() else words):
                 for file in _files(entry.path) if entry.is_dir() else [entry.path]:
                     if _CODE.search(file):
                         self._script(file)
+                    elif file.endswith(_BESIDE) and os.path.basename(file) in text and self._copy(file) and at_top:
+                        self.spares.add(self._moved(file) or "")
+        for file in _run_by(text, (folder, self._real.project)):
+            self._script(file)
 
-    def _module(self, name: str) -> None:
-        top = os.path.join(self._real.project, name.partition(".")[0])
+    def _module(self, folder: str, name: str) -> None:
+        top = os.path.join(folder, name.partition(".")[0])
         for file in (f"{top}.py", *_files(top)):
             if file.endswith(".py"):
                 self._script(file)
@@ -149,6 +195,17 @@ class Scripts:
             for file in filter(_CODE.search, _files(folder)):
                 self._copy(file)
         return moved or folder
+
+
+def _run_by(text: str, bases: Sequence[str]) -> Iterator[str]:
+    """The scripts that a script runs or imports by path. What a variable stands for is taken to be one of `bases`."""
+    for command, imported in _RUNS.findall(text):
+        tails = re.findall(r"(?<![\w$./-])/?((?:[\w.-]+/)*[\w.-]+)", re.sub(r"\$\w+", " ", command))
+        names = [imported + end for end in ("", ".js", ".ts", "/index.js")] if imported else tails
+        found = (os.path.normpath(os.path.join(base, name)) for name in names for base in bases)
+        script = next((path for path in found if os.path.isfile(path) and _is_script(path)), None)
+        if script and not _INSTALLED.search(script):
+            yield script
 
 
 def _files(folder: str) -> Iterator[str]:
