@@ -15,7 +15,7 @@ _LONGEST_SECRET = 4096
 
 _VALUE = r"""(?P<secret>\\?"[^"\n]{1,4096}"|'[^'\n]{1,4096}'|["']?[^\s"';&|,]+)"""
 _NAME = (
-    r"(?:pass(?:word|wd|phrase)|(?<![a-z])pass|[_-]pwd|secret|token|credentials?|[_-]auth|[_-]dsn|[_-]pat|[_-]key"
+    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:store|key)?pass|(?<![a-z])pw|[_-]pwd|secret|token|credentials?|[_-]auth|[_-]dsn|[_-]pat|[_-]key"
     r"|(?:api|access|account|private|secret|signing|encryption|license|master)key)(?:[_-]?(?:base|id|\d))?"
 )
 _PREFIXED = (
@@ -24,10 +24,11 @@ _PREFIXED = (
     r"|(?:npm|hf|gsk|whsec|shpat|sbp|dop_v1|lin_api)_[A-Za-z0-9]{20,}|(?:pypi|xai)-[\w-]{32,}|hvs\.[\w-]{20,}"
     r"|SG\.[\w-]{16,}\.[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\d{8,10}:AA[\w-]{30,}"
 )
+_READS_A_SECRET = r"[^\n|;&]{0,200}?(?:sudo -k?S|--password-stdin|--with-token|secret (?:set|put)|chpasswd)"
 # Each has a group `secret`; the rest of the match stays, so that the reader still sees what was there.
 _PATTERNS = (
     r"(?s)(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,8}-----.*?(?:-----END [A-Z ]{1,50}-----|\Z))",
-    r"://[^\s/:@]{0,256}:(?P<secret>[^\s/]{1,256})@",
+    r"://[^\s/:@]{0,256}:(?!\d{0,5}/)(?P<secret>\S{1,256})@",
     r"://(?P<secret>[\w-]{20,256})@",
     r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",
     r"""(?i)(?:authorization|cookie)["']?[ \t]{0,4}[:=][ \t]{0,4}["']?(?P<secret>[^\n"']+)""",
@@ -41,6 +42,11 @@ _PATTERNS = (
     r"(?i)[?&;](?:key|sig|signature|x-amz-signature|code|pwd)=(?P<secret>[^\s&;\"']{6,})",
     rf"\b(?:mysql\w{{0,8}}|mariadb)\b[^\n|;&]{{0,200}}? -p{_VALUE}",
     rf"\b(?:sshpass|docker login|az login|mongosh)\b[^\n|;&]{{0,200}}? -p ?{_VALUE}",
+    rf"\b(?:sqlcmd|bcp|zip|unzip)\b[^\n|;&]{{0,200}}? -P ?{_VALUE}",
+    rf"\bgh secret set\b[^\n|;&]{{0,200}}? (?:-b|--body)[ =]{_VALUE}",
+    rf"(?i)\bConvertTo-SecureString(?: -(?:String|AsPlainText|Force)){{0,3}} (?!-){_VALUE}",
+    rf"\b(?:echo(?: -n)?|printf(?: ['\"]?%s(?:\\n)?['\"]?)?) (?=[^\n|]{{1,4096}}\|{_READS_A_SECRET}){_VALUE}",
+    rf"\bcurl\b[^\n|;&]{{0,400}}? (?:-b|--cookie) (?=\S{{1,100}}=){_VALUE}",
     rf"\bredis-cli\b[^\n|;&]{{0,200}}? -a {_VALUE}",
     r"""\bcurl\b[^\n|;&]{0,400}? (?:-u ?|--user[ =])["']?[^\s:]{0,100}:(?P<secret>[^\s"']+)""",
     rf"(?<![\w-])(?P<secret>{_PREFIXED})",
