@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hygiene.coffee.advice import advice_for
-from hygiene.coffee.deep import COMPLEX, Deep
+from hygiene.coffee.deep import COMPLEX, Deep, File
 from hygiene.coffee.summary import Summary
 
 _MOST = 5
@@ -24,7 +24,7 @@ class Todo(NamedTuple):
 
 
 def things_to_do(summary: Summary, deep: Deep) -> list[Todo]:
-    found = [*_rules(summary), *_files(deep), *_patterns(summary), *_searching(deep)]
+    found = [*_rules(summary), *_files(summary, deep), *_patterns(summary), *_searching(deep)]
     return sorted((todo for todo in found if todo.beans >= _FEWEST_BEANS), key=lambda todo: -todo.beans)[:_MOST]
 
 
@@ -34,13 +34,18 @@ def _rules(summary: Summary) -> Iterator[Todo]:
         yield Todo(count, f'Tell the agent, in CLAUDE.md or AGENTS.md: "{advice.rule.rstrip(".")}"', advice.mistake)
 
 
-def _files(deep: Deep) -> Iterator[Todo]:
+def _files(summary: Summary, deep: Deep) -> Iterator[Todo]:
+    several = len({bean.project for bean in summary.history.beans if bean.project}) > 1
+
+    def name(file: File) -> str:
+        return f"{file.file} in {file.project}" if several and file.project else file.file
+
     repeated = [file for file in deep.complex_files if file.beans >= _FEWEST_BEANS]
     tangled = [file for file in repeated if (file.complexity or 0) >= COMPLEX][:2]
     for file in tangled:
-        yield Todo(file.beans, f"Refactor {file.file}", f"its complexity is {file.complexity:g}")
+        yield Todo(file.beans, f"Refactor {name(file)}", f"its complexity is {file.complexity:g}")
     for file in [file for file in deep.touched_files if file.beans >= _FEWEST_BEANS and file not in tangled][:1]:
-        yield Todo(file.beans, f"Document {file.file}", f"it was touched {file.touches + (file.commits or 0):,} times")
+        yield Todo(file.beans, f"Document {name(file)}", f"it was touched {file.touches + (file.commits or 0):,} times")
 
 
 def _patterns(summary: Summary) -> Iterator[Todo]:

@@ -37,11 +37,19 @@ def line(raw: bytes, now: float) -> str:
     prompts, beans, began = map(int, tally) if len(tally) == 3 and "".join(tally).isdecimal() else (0, 0, int(now))
     took = _field(payload, "cost", "total_duration_ms")
     seconds = took / 1000 if isinstance(took, int | float) and 0 <= took < 1e12 else max(0, now - began)
-    coffees, rest = divmod(ledger_files.read_counter() or 0, ledger_files.BEANS_PER_COFFEE)
+    total = ledger_files.read_counter()
+    coffees, rest = divmod(total or 0, ledger_files.BEANS_PER_COFFEE)
+    # A lost counter is not a debt of nothing. The next hook restores it from the log.
+    debt = "☕?" if total is None and _has_beans() else f"{coffees}☕{_CUP[rest]}"
     project = folder.replace("\\", "/").rstrip("/").rpartition("/")[2]
     about = [project, session[:8], f"#{prompts}", f"{int(seconds // 60)}m"] if session else [project]
-    text = " ".join([*about, f"{coffees}☕{_CUP[rest]}{f'+{beans}' if beans else ''}"])
+    text = " ".join([*about, f"{debt}+{beans}" if beans else debt])
     return "".join(c for c in text if c.isprintable()).lstrip()
+
+
+def _has_beans() -> bool:
+    log = ledger_files.log_file()
+    return os.path.isfile(log) and os.path.getsize(log) > 0
 
 
 def _field(value: object, *names: str) -> object:

@@ -89,6 +89,8 @@ def caveats(analysis: Analysis) -> Iterator[Paragraph]:
         )
     elif summary.unrated:
         yield Paragraph(f"The rates leave out {plural(summary.unrated, 'bean')} with no transcript on record.")
+    if not analysis.narrowed and (unlogged := history.total - len(history.beans)) > 0:
+        yield Paragraph(f"The debt includes {plural(unlogged, 'bean')} with no entry in the log.")
     if history.damaged:
         yield Paragraph(f"Skipped in {without_home(ledger_files.log_file())}: {_lines(history.damaged)}.")
 
@@ -125,7 +127,7 @@ def rate_tables(rates: Rates) -> Iterator[Block]:
         if rows:
             yield _rate_table(name, rows[-_MOST_ROWS:] if name == "week" else rows[:_MOST_ROWS])
         if len(rows) > _MOST_ROWS:
-            yield Paragraph(f"`--format json` has {len(rows) - _MOST_ROWS:,} more.")
+            yield Paragraph(f"`--format json` has {plural(len(rows) - _MOST_ROWS, 'more row')}.")
 
 
 def _rate_table(name: str, rows: Sequence[Row]) -> Table:
@@ -193,7 +195,7 @@ def things_to_do(todo: Sequence[Todo]) -> Iterator[Block]:
 def imported(done: Imported) -> Iterator[Block]:
     added = done.added
     kinds = [plural(added[kind], name) for kind, (name, _) in _KINDS.items() if added[kind]]
-    known = f" Counted before: {plural(added['known'], 'bean')}." if added["known"] else ""
+    known = f" Passed over: {plural(added['known'], 'repeat')} of beans already counted." if added["known"] else ""
     yield Paragraph(
         f"Added {plural(done.beans, 'bean')}{': ' * bool(kinds)}{', '.join(kinds)}. Read"
         f" {plural(done.files, 'transcript')}, with {plural(added['prompts'], 'new prompt')} and"

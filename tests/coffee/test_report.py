@@ -37,7 +37,7 @@ def test_the_table_of_an_existing_ledger_in_local_time(monkeypatch):
     Path(ledger_files.counter_file()).write_text("56\n")
     monkeypatch.setenv("TZ", "JST-9")
     text = " ".join(hygiene("coffee").stdout.split())
-    assert "11 coffees + 1/5 beans" in text
+    assert "11 coffees + 1/5 beans" in text and "includes 51 beans with no entry in the log" in text
     assert "Total entries 5 Most error-prone tool Edit (2) Runner-up Bash (1) Commonest kind failed edit (2)" in text
     assert "Blocked commands 1 Corrections 1 (0 certain) Night (00-06) 0 Morning (06-12) 5" in text
 
@@ -85,6 +85,22 @@ def test_deep_needs_no_set_up(repo):
     assert [(file["touches"], file["commits"]) for file in deep["touched_files"]] == [(60, 1), (20, 1)]
     assert {"Refactor tangled.py", "Document simple.py"} <= {todo["action"] for todo in deep["todo"]}
     assert "1. " in hygiene("coffee", "--deep").stdout.partition("Things to do")[2]
+
+
+def test_things_to_do_name_the_project_when_there_are_several(repo, tmp_path):
+    one, other = Session(repo), Session(Repo(tmp_path / "other"), "s2")
+    for session in (one, other, other):
+        session.edit(error=NO_MATCH)
+    imported(one, other)
+    (action,) = (todo["action"] for todo in hygiene_json("coffee", "--deep")["deep"]["todo"] if todo["beans"] == 2)
+    assert action.startswith("Document app.py in ") and action.endswith("/other")
+
+
+def test_a_first_import_does_not_call_a_forks_copies_counted_before(repo):
+    session = Session(repo)
+    session.edit(error=NO_MATCH)
+    text = " ".join(hygiene("coffee", "import", session.save(), session.fork("s2").save()).stdout.split())
+    assert "Added 1 bean" in text and "Passed over: 1 repeat" in text
 
 
 def test_a_search_in_another_session_does_not_count(repo):

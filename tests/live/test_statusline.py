@@ -31,6 +31,11 @@ def test_any_input_gives_one_plain_line(payload):
     assert "0☕" in line and line[:-1].isprintable()
 
 
+def test_a_lost_counter_is_not_shown_as_no_debt():
+    Path(ledger_files.log_file()).write_text('{"total": 14}\n')
+    assert status().endswith(" 23m ☕?\n")
+
+
 def test_an_existing_status_line_keeps_working():
     assert status("--with", "cut -c1-13").startswith('{"session_id" XYZ_Projects ')
     assert status("--with", "exit 3").startswith("XYZ_Projects ")
