@@ -76,10 +76,12 @@ class Plot:
             yield self.level(self.y(index * self.step), "grid")
             yield self.label(self.y(index * self.step), f"{index * self.step:,.10g}{unit}")
         span, count = self.end - self.start, self.width // 110
+        if not times and span <= count * _DAY:
+            count = self.width // 160  # labels with a time of day are wider
         ticks = (
             times[:: ceil(len(times) / count)] if times else [self.start + span * i / count for i in range(count + 1)]
         )
-        form = "%b %Y" if span > 400 * _DAY else "%d %b" if times or span > count * _DAY else "%d %b %H:%M"
+        form = "%b %Y" if span > 300 * _DAY else "%d %b" if times or span > count * _DAY else "%d %b %H:%M"
         for time in ticks:
             anchor = "end" if self.x(time) > self.right - 10 and "%H" in form else "middle"
             text = datetime.fromtimestamp(time, self.zone).strftime(form).lstrip("0")

@@ -1,10 +1,13 @@
+import re
 import shutil
 import subprocess
 import zlib
 from html.parser import HTMLParser
+from itertools import pairwise
 
 import pytest
 
+from hygiene.report.html_charts import Plot
 from tests.coffee.sessions import NO_MATCH, Session, imported
 from tests.helpers import hygiene, lines
 
@@ -49,6 +52,25 @@ def test_the_page_is_whole_inert_and_fit_to_pass_on(session, command):
 def test_a_notes_chart_marks_the_limit_and_each_warning(session):
     page = Page(hygiene("replay", "--format", "html").stdout)
     assert [page.count(kind) for kind in ("limit", "over", "due", "fired", "missed")] == [1, 1, 1, 1, 1]
+
+
+def time_labels(days):
+    """Each label of a time axis: its text, and its two edges at 7 units a character."""
+    for mark in Plot(1e9, 1e9 + days * 86_400, 10, 1000, 190, 76).axes():
+        if text := re.search(r">([^<]* [^<]*)</text>", str(mark)):
+            place, width = Page(str(mark)).tags[0][1], 7 * len(text[1])
+            right = float(place["x"]) + (width / 2 if place["text-anchor"] == "middle" else 0)
+            yield text[1], right - width, right
+
+
+@pytest.mark.parametrize("days", [0.1, 2.5, 7, 30, 800])
+def test_time_labels_do_not_overlap(days):
+    labels = list(time_labels(days))
+    assert len(labels) > 4 and all(one[2] < other[1] for one, other in pairwise(labels))
+
+
+def test_an_axis_of_a_year_names_the_years():
+    assert {text[-4:] for text, _, _ in time_labels(370)} == {"2001", "2002"}
 
 
 def first_pixel(png):
