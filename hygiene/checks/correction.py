@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from hygiene.checks.correction_cues import CARRY_ON, ENGLISH, LANGUAGES, Cues
+from hygiene.checks.correction_cues import CARRY_ON, ENGLISH, LANGUAGES, NEW_WORK, Cues
 from hygiene.checks.own_words import fold, own_words
 from hygiene.config.coffee import CoffeeSettings
 from hygiene.model import Event, Finding, Prompt
@@ -26,6 +26,7 @@ NAME = "correction"
 
 _OUTBURST = 80
 _OPENING = 400  # further into a long request, a weak cue is nearly always part of the specification
+_REMARK = 160
 
 
 class Verdict(NamedTuple):
@@ -77,8 +78,12 @@ def _by_cues(text: str) -> Verdict | None:
     for cues in languages:
         if match := _compiled(cues, cues.certain).search(text):
             return Verdict("certain", match[0])
+    if re.match(NEW_WORK, text):
+        return None
     for cues in languages:
         if match := _compiled(cues, cues.likely).search(text, 0, _OPENING):
+            return Verdict("likely", match[0])
+        if cues.terse and len(text) <= _REMARK and (match := _compiled(cues, cues.terse).search(text)):
             return Verdict("likely", match[0])
     return None
 

@@ -1,7 +1,8 @@
 """How people correct an agent, as regular expressions over lower-case text with straight apostrophes.
 
-`certain` cues say that the agent erred. `likely` cues often do, but also occur in ordinary requests. `harmless`
-phrases hold a cue's words without its meaning, and are removed first. In English cues, `^` is the start of a sentence.
+`certain` cues say that the agent erred. `likely` cues often do, but also occur in ordinary requests. `terse` cues are
+so common in longer requests that they count only in a short remark. `harmless` phrases hold a cue's words without its
+meaning, and are removed first. `^` is the start of a sentence.
 """
 
 from typing import NamedTuple
@@ -12,11 +13,17 @@ class Cues(NamedTuple):
     certain: tuple[str, ...]
     likely: tuple[str, ...]
     harmless: tuple[str, ...]
+    terse: tuple[str, ...] = ()
 
 
 _NOT = r"(?:n'?t| not)"
 _YOU = r"(?:you|u)(?:'ve| have| had)?(?: (?:just|also|still|clearly|completely|totally|actually|already|again))?"
 _IT_IS = r"(?:(?:that|this|it)(?:'?s| is| was)|(?:those|these|they)(?:'re| are| were))"
+_FILLER = r"(?:(?:ok(?:ay)?|hm+|oh|so|and|but|also|well|yeah),? ){0,2}"
+_SYMPTOM = (
+    r"(?:(?:does|do|did|is|are|wo|ca)n'?t|(?:does|do|did|is|are) not|never|fails?|failing|crash(?:es|ed)|hangs|throws"
+    r"|breaks|overlaps?|overflows?|twice|(?:is|are) (?:missing|empty|blank|cut off|off))"
+)
 
 ENGLISH = Cues(
     "a-z",
@@ -43,46 +50,61 @@ ENGLISH = Cues(
         # Stopping and refusing
         r"^(?:(?:oh|ah|um+|uh+|hm+|well|sorry|ok(?:ay)?),? )?(?:no+|nope|nah)(?= ?(?:[,.!;:\-–—]|$)| (?:no|i|we|you"
         r"|it|its|that|this|the|just|use|do|dont|don't|not|but|please|keep|lets|let's)\b)",
-        r"^(?:(?:oh|ah|hm+|ok(?:ay)?|but),? )?(?:wait(?! (?:for|until|till|\d))|hold on|hang on|whoa|ugh|huh)",
+        r"^(?:(?:oh|ah|hm+|ok(?:ay)?|but),? )?(?:wait(?! (?:for|until|till|\d))|hold on|hang on|whoa|hold up|ugh|huh"
+        r"|oops|yikes|argh)",
         r"^(?:please )?stop(?= ?(?:[,.!]|$)| \w+ing| that| it\b)",
         r"\A(?:but(?! (?:if|what|how|when|first))|actually)",
         r"^not (?:quite|really|exactly|that|this|like|there|the|just)",
         r"let'?s not|(?:i'?d|i would) (?:rather|prefer)|can'?t (?:we|you) just",
-        r"^just (?:use|do|keep|put|make)",
+        r"^just (?:use|do|keep|put|make)|you (?:can|could) just|why not (?:just|use)",
         r"^(?:please |pls |just )?(?:don'?t|do not|never) (?!forget|worry|hesitate|mind)\w+",
+        # Accepting in part
+        r"^(?:close|almost|nearly|better|ok(?:ay)?|thanks|works)[,.]? (?:but|however|except)(?! (?:first|before))",
+        r"(?:one|only) (?:problem|issue|nit)|the (?:problem|issue) is",
         # Restating, disagreeing and doubting
-        r"i (?:said|meant|mean|asked|wanted|expected|was (?:asking|talking|expecting|referring))",
+        r"i (?:only |just )?(?:said|meant|mean|asked|mentioned|(?<!what i )wanted|expected)",
+        r"i was (?:asking|talking|expecting|referring)|(?:you|u) (?:not|no|don'?t) understand|misunderst\w+",
         r"i(?:'d| would)?(?: have)? (?:thought|expected)|i(?:'d| would) expect",
-        r"i(?:'m| am)(?: \w+)? (?:challenging|confused"
-        r"|questioning|sceptical|skeptical|not (?:convinced|sure (?:that|this|about|why)))|i doubt|push back",
+        r"i(?:'m| am)(?: \w+)? (?:confused|s[ck]eptical|not (?:convinced|sure (?:that|this|about|why)))|i doubt",
         r"i(?: \w+)? (?:think|believe|feel like) (?:you|(?:it|this|that|the \w+)(?:'s| is| was| might be))",
         rf"(?:i|we) do{_NOT} (?:think|want|like|see|agree)|i disagree|i (?:can'?t|cannot) (?:see|find)",
-        r"(?:did|have|are|were|should|is|was|does)n'?t (?:you|we|it|that|this|i|the|there)",
+        r"(?:did|have|are|were|should|would|could|is|was|does|do|wo)n'?t (?:you|we|it|that|this|i|the|there)",
+        r"(?:do|does|is|are) (?:\w+ ){1,3}(?:really|even|actually) (?:need\w*|necessary|required|have to)",
         # Setting a fact straight
         rf"(?:{_IT_IS}|we(?:'re| are))(?: also| just)?{_NOT}|not (?:really|even|actually)",
         r"(?:is|are|was|be|it's|use) (?:just |only )?[^\s,]+(?: [^\s,]+){0,2},?(?<! to) not (?!sure|only|yet|just)\S+",
         r"(?:is|are|was|we|we've|it's) already (?:done|there|have|has|did|exists?|\w+ed)|already (?:exists|does that)",
+        r"no such|nothing to do with|the (?:other way|opposite)|contradict\w*",
         r"instead|(?:it|this|that) (?:should (?:be|only|just)|does(?:n'?t| not))",
         # Asking the agent to account for itself
         r"why (?:the \w+ )?(?:are|do|were|can't|cant|don't|dont|aren't) (?:you|u)|why (?:you|not just|did we)",
         r"what (?:the \w+ )?(?:are you doing|did you do|have you done)|are you (?:sure|serious|kidding)",
-        r"did you (?:even|actually|really|forget|just|break|delete|remove)",
+        r"did you (?:even|actually|really|forget|just|break|delete|remove)|have you (?:even|actually|really)",
+        r"where did (?:you get|(?:\w+ ){1,3}(?:go|come from))|what happened to",
+        r"(?<!thank )you (?:just )?(?:added|wrote|made|gave|created|put|used)",
+        r"you(?:'re| are) (?!\w*thing|going|doing (?:great|well)|amazing)\w+ing",
         rf"{_YOU} (?:removed|deleted|changed|dropped|reverted|said|claimed|left|only|never|introduced|duplicated)",
         rf"(?<!if )you(?:'re| are| do| can)(?:{_NOT}| still| missing)",
         # Undoing
         r"revert|undo|roll (?:\w+ )?back|(?:put|change|bring|move|set) (?:\w+ ){1,3}back|start over|redo",
+        r"(?:go|switch) back to (?:the (?:previous|old|original)|how|what)|(?:was|were) better",
+        r"leave (?:\w+ ){1,3}(?:alone|as)|keep (?:my|the) (?:original|old|existing)",
+        # The last change did harm
+        r"(?:after|since|with) (?:your|(?:that|this|the last|the latest) (?:change|edit|fix|commit|refactor|update))",
+        rf"(?:does|do|is|are|ca|wo){_NOT} [^\n,]{{1,40}} any ?more",
+        r"no longer \w+s|stopped \w+ing|(?:is|are|it's) gone|disappeared",
         # The work is faulty
         rf"(?:is|are|it's) still|still (?:\w+{_NOT}|not|no|the same|same|broken|wrong|fail\w*|see\w*|get\w*"
         r"|show\w*|there|happen\w*|missing|ha(?:s|ve|ving)|crash\w*|error\w*|looks?|says?|reads?|sounds?|feels?|uses?)",
         rf"(?:did|does|is|are|do|wo)?{_NOT} (?:seem to )?(?:work|working|fix|fixed|help|make sense|look right)",
         r"(?:^|get\w* the )same (?:error|issue|problem)|nothing (?:changed|happened|happens)|no (?:change|difference)",
         r"wrong|wrongly|incorrectly|mistaken|inaccurate|not (?:correct|right|true|needed|necessary|good)",
-        rf"(?:should{_NOT}|supposed to) (?:be|have)|should have been|no need (?:to|for)|makes no sense",
-        r"too (?:verbose|complex|complicated|long|much|many|big|small|vague|generic)|over-?(?:kill|engineer\w*)",
-        r"redundant|duplicated|unnecessary|premature\w*|misleading|simpler (?:to|way)",
-        r"yuck|ugly|hacky|gross|messy|awful|terrible|horrible|sloppy",
-        r"(?:looks?|seems?|feels?) (?:\w+ ){0,2}(?:off|odd|weird)",
-        r"(?:now|is|it's|its) (?:broken|worse)|broke|wtf|ffs|bullshit|what the (?:hell|fuck|heck)",
+        rf"should{_NOT} (?:be|have)|(?:supposed|meant) to|should have been|no need (?:to|for)|makes no sense",
+        r"(?:^|(?<=, )|(?:is|are|'s|way|bit|far|little) )too \w+|too (?:much|many)|over-?(?:kill|engineer\w*)",
+        r"redundant|duplicated|unnecessary|useless|pointless|misleading|confusing|simpler (?:to|way)",
+        r"yuck|ugly|hacky|a hack|not (?:ok|okay|acceptable|ideal|great)|gross|messy|awful|terrible|horrible|sloppy",
+        r"(?:looks?|seems?|feels?) (?:\w+ ){0,2}(?:off|odd|weird|strange|bad|a lot|excessive)",
+        r"(?:now|is|it's|its) broken|worse|broke|wtf|ffs|bullshit|what the (?:hell|fuck|heck)",
     ),
     harmless=(
         r"(?:looks?|seems?|feels?) wrong to me",
@@ -94,6 +116,24 @@ ENGLISH = Cues(
         r"(?:if|whether|unless|in case|when|whenever) [^.,;!?\n]{0,60}",
         r"(?<=[.?] )i mean,",
         r"no,? (?:problem|worries|rush|thanks|thank you)|no,? that's (?:all|fine|ok\w*|it)",
+        # The person's own mistake, and a description of what is to be built or checked
+        r"(?:my (?:bad|mistake|fault)|i (?:gave|sent|told) you the wrong)[^.;!?\n]{0,60}",
+        r"(?:cases? where|make sure|ensure|(?:verify|check|test) that|so that) [^.,;!?\n]{0,60}",
+    ),
+    terse=(
+        # A symptom, stated flatly
+        rf"^{_FILLER}(?:the|it|it's|th(?:at|ese|ose|ey)|my|(?!does|is|was|has)\w+s) (?:[^\s,]+ ){{0,5}}?{_SYMPTOM}",
+        rf"^{_FILLER}now (?:it|its|it's|there|everything|nothing|i (?:get|see|can'?t)|i'm (?:getting|seeing))",
+        rf"^{_FILLER}now the (?:\S+ ){{1,3}}(?:is|are|has|looks?|shows?|{_SYMPTOM})",
+        rf"^{_FILLER}the (?:\S+ ){{1,3}}(?:is|are) (?!working|passing|green|done|up|fixed)[^\n,?]{{1,40}} now",
+        rf"^{_FILLER}(?:your \w+|(?:it|that|this) (?:only|just) \w+(?:s|ed)|(?:it|that|this) should(?! (?:work|do)))",
+        rf"^{_FILLER}(?:the|it|this|that|it's|that's) [^\n?]{{1,80}} but (?:the|it|we|now|not)",
+        # Questioning a choice
+        rf"^{_FILLER}(?:why (?:is (?:there|this|that|it)|are (?:we|there|these|those))|what'?s with)",
+        # Naming the way that it should have been done
+        r"^we (?:use|don'?t|do not|never)|we(?:'re| are) (?:using|on)|rather than|(?:it|this|that) without",
+        r"^(?:please |pls )?(?:less|fewer|without|prefer|avoid|no more)|^(?:please|pls) no",
+        r"^(?:that'?s|that is|it'?s|it is) (?:the|a|an|called) [^\n,]{1,40}, (?:we|you|i)",
     ),
 )
 
@@ -112,7 +152,9 @@ CHINESE = Cues(
         r"我的意思是|我是[说說]|我[说說要]的是|而不是|不[应應][该該]|[应應][该該]是|不需要|[没沒]必要|不符合",
         r"(?:[还還]是|仍然|依然|依[旧舊]).{0,6}(?:不|[没沒]|[错錯]|失[败敗]|一[样樣]|[问問][题題]|[无無]法)",
         r"撤[销銷回]|回[滚滾退]|[还還]原|改回|恢[复復]|重[做写寫来來]|不要再|[别別]再",
-        r"[没沒]有?(?:生效|效果|解[决決]|[变變]化|修好)|不起作用|太[复複][杂雜]|有[问問][题題]|不行|漏了",
+        r"[没沒]有?(?:生效|效果|解[决決]|[变變]化|修好)|不起作用|有[问問][题題]|不行|漏了",
+        r"太(?![好棒感谢謝]).{1,4}了|太[复複][杂雜]|不太[好对對]|才[对對]|多[余餘]",
+        r"[打点點跑起用看找连連]不[开開了到见見来來上]|[没沒]有?反[应應]|不[见見]了|改完.{0,12}[不没沒错錯]",
         r"[为為]什[么麼](?:要|[还還]|[没沒]|不|把)|怎[么麼](?:又|[还還]|[没沒])|不是.{1,20}[吗嗎]",
     ),
     harmless=(
@@ -134,6 +176,8 @@ JAPANESE = Cues(
         r"(?:直|なお|治|変わ)って(?:い?ない|い?ません)|(?:反映|修正|表示)されて?い?(?:ない|ません)|できてい?(?:ない|ません)",
         r"まだ.{0,20}(?:ない|ません|エラー|まま|残)|動(?:かない|きません)|(?:漏れ|抜け|壊れ|消え)て|はず",
         r"(?:なぜ|なんで|どうして).{0,40}(?:た|てる|ない)(?:の|ん)",
+        r"[す過]ぎ(?:ます|る|です|。|$)|ないで(?:ください|ほしい|。|$)|なくな(?:った|りました)",
+        r"(?:修正|変更)(?:後|したら).{0,30}(?:なった|なりました|ない|ません|エラー)",
     ),
     harmless=(r"間違いな[いく]|(?:間違って|違って)い?(?:たら|れば)|だけ(?:じゃ|では)なく",),
 )
@@ -148,13 +192,17 @@ KOREAN = Cues(
     ),
     likely=(
         r"^(?:아니(?!면)|아냐|아뇨|아닌데|잠깐|잠시만|멈춰|그만|근데)",
-        r"아니라|아니야|아닌데|아닌 ?(?:것|거)|말고|하지 ?마|지 ?말|잖아|내 ?말은|잘못",
+        r"아니라|아니야|아닌데|아닌 ?(?:것|거)|말고|지 ?마(?!다|지막)|지 ?말|잖아|내 ?말은|잘못",
         r"되돌|원래대로|원복|롤백|다시 ?해|필요 ?없|이상해|이상한데|빠졌|빠져|누락|깨졌|깨져|사라졌",
         r"여전히|아직도|그대로(?:야|인데|예요|네)|안 ?(?:돼|되는|되네|됩니|됐|나와|나오|보여|보이|바뀌|바뀐|맞)",
         r"왜 .{0,30}(?:했|한 ?거|안 |자꾸|지웠|바꿨|삭제)",
+        r"너무 (?!좋|고마|감사|잘|멋)",
     ),
     harmless=(r"뿐만? ?아니라|안 ?되면|틀렸(?:으면|다면)",),
 )
+
+# A message that opens by asking for something new goes on to specify it: there, only `certain` cues count.
+NEW_WORK = r"(?:please )?(?:add|build|create|design|generate|implement|set up|write)(?: me)? an? (?![^\n]*\binstead\b)"
 
 LANGUAGES = (ENGLISH, CHINESE, JAPANESE, KOREAN)
 
