@@ -79,10 +79,13 @@ def _note(audit: Audit, note: NoteRecord) -> Iterator[Block]:
             (times.minute(r.time), "refused" if r.flagged else "cut short", r.session, r.id) for r in note.cut_reads
         ]
         yield Table(("time", "the Read was", "session", "call"), reads)
+    when = "At HEAD" if note.tracked else "On disk"
     if note.now and exceeded(note.now, note.rule.limits):
-        yield Paragraph(f"Now {describe(note.now, note.rule.limits)}. {cure(Note(note.name, note.rule, note.now))}")
+        yield Paragraph(
+            f"{when} it has {describe(note.now, note.rule.limits)}. {cure(Note(note.name, note.rule, note.now))}"
+        )
     elif note.now:
-        yield Paragraph(f"Now within its limits: {describe(note.now, note.rule.limits)}.")
+        yield Paragraph(f"{when} it is within its limits: {describe(note.now, note.rule.limits)}.")
 
 
 def _episode(episode: Episode) -> tuple[str | int, ...]:

@@ -41,8 +41,17 @@ def test_an_answer_for_another_event_is_an_error():
     assert "hookEventName" in effect("PostToolUse", 0, DENY, "").error
 
 
-def test_a_missing_script_blocks_but_has_not_fired():
-    found = effect("PreToolUse", 2, "", "python3: can't open file 'x.py': [Errno 2] No such file or directory")
+@pytest.mark.parametrize(
+    "stderr",
+    [
+        "python3: can't open file 'x.py': [Errno 2] No such file or directory",
+        "sh: 1: cd: can't cd to tools",
+        "my hook.sh: 3: [: Illegal number: ",
+        "grep: HANDOFF.md: No such file or directory",
+    ],
+)
+def test_a_broken_script_blocks_but_has_not_fired(stderr):
+    found = effect("PreToolUse", 2, "", stderr)
     assert found.blocked and found.error and not found.text
 
 

@@ -10,10 +10,11 @@ _BLOCK_REACHES_MODEL = (
     *("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SubagentStop"),
 )
 _CAN_BLOCK = (*_BLOCK_REACHES_MODEL, "UserPromptSubmit", "PreCompact")
-# Python and the shell exit 2 for a missing or broken script. The client blocks; but that is no warning.
-_COULD_NOT_START = re.compile(
-    r"(?i).{0,300}python[\w.]*: can't open file |\S*sh: \d+: (?:cannot|can't) open "
-    r"|\S*sh: (?:-c: )?(?:line )?\d+: syntax error"
+# Python, the shell and common tools exit 2 when a script is missing or broken. That blocks, but is no warning.
+_BROKEN_SCRIPT = re.compile(
+    r"(?i).{0,300}python[\w.]*: can't open file "
+    r"|.{0,300}?: (?:-c: )?(?:line )?\d+: (?:(?:cannot|can't) open |syntax error|bad substitution|(?:cd|\.|\[|test): )"
+    r"|(?:e?grep|awk|sed|ls|jq): .*No such file or directory\)?$"
 )
 
 
@@ -29,7 +30,7 @@ class Effect(NamedTuple):
 def effect(event: str, status: int, stdout: str, stderr: str, background: bool = False) -> Effect:
     stdout, stderr = stdout.strip(), stderr.strip()
     if status == 2:
-        if _COULD_NOT_START.match(stderr):
+        if _BROKEN_SCRIPT.match(stderr):
             return Effect(blocked=event in _CAN_BLOCK, error=f"exit 2: {stderr}")
         if background:
             return Effect(stderr, unseen="an async hook cannot block")

@@ -1,32 +1,35 @@
 """`hygiene demo`: a real repository and transcripts that reconstruct the first field report."""
 
 import os
+import shlex
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from hygiene.model import InputError
+from hygiene.replay.audit import Audit
 from hygiene.repo import git
+from hygiene.tasks import delivery
+from hygiene.tasks.delivery import Deliveries
 from hygiene.tasks.demo import story
 from hygiene.tasks.demo.recording import Recording
 from hygiene.tasks.demo.story import NOTE, Day, Step
-from hygiene.tasks.replay import Options
+from hygiene.tasks.replay import Options, replay
 
-WARNING_PATTERN = r"\[handoff-size\]"
+_WARNING_PATTERN = r"\[handoff-size\]"
 _RECORDED_IN = "C:\\work\\agent"
 _TOO_LARGE = "File content (56521 tokens) exceeds maximum allowed tokens (25000)."
 
 
 class Demo(NamedTuple):
-    silent_weeks: Options
-    earlier: Options
+    silent_weeks: Audit
+    earlier: Deliveries
+    command: str  # that replays the silent weeks again, if they were kept
 
 
-@contextmanager
-def built(keep: str | None) -> Iterator[Demo]:
+def run(keep: str | None) -> Demo:
     if keep and os.path.exists(keep) and (not os.path.isdir(keep) or os.listdir(keep)):
         raise InputError(f"--keep {keep}: it is not an empty folder. Name a new one.")
     with tempfile.TemporaryDirectory(prefix="hygiene-demo-") as scratch:
@@ -39,10 +42,18 @@ def built(keep: str | None) -> Iterator[Demo]:
         for day in days:
             (transcripts / f"{day.date}.jsonl").write_bytes(_record(day, hashes).encode())
         whole = Options([str(transcripts)], repo=str(repo))
-        yield Demo(
-            whole._replace(since=str(story.FIRST_DAY), until=str(story.LAST_DAY)),
-            whole._replace(until=str(story.FIRST_DAY - timedelta(days=1))),
-        )
+        weeks = whole._replace(since=str(story.FIRST_DAY), until=str(story.LAST_DAY))
+        again = ["hygiene", "replay", f"{keep}/transcripts", "--repo", f"{keep}/agent", f"--since={weeks.since}"]
+        with replay(weeks) as audit:
+            return Demo(audit, _earlier(whole), shlex.join(again) if keep else "")
+
+
+def _earlier(whole: Options) -> Deliveries:
+    with replay(whole._replace(until=str(story.FIRST_DAY - timedelta(days=1)))) as audit:
+        found = delivery.count(audit, delivery.sources([_WARNING_PATTERN], None))
+    # That hook's rule is the `summary` detector, and ours was not installed.
+    fired = sum(len(note.tally.fired["summary"]) for note in audit.notes)
+    return found._replace(funnels=[found.funnels[-1]._replace(fired=fired)])
 
 
 def _timed(day: Day) -> Iterator[tuple[int, Step]]:
