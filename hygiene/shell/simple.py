@@ -6,10 +6,11 @@ from typing import NamedTuple
 from hygiene.shell import builtins, syntax
 from hygiene.shell.command import LIST, Command, Redirect, program
 from hygiene.shell.expand import Expander
+from hygiene.shell.inner import Script
 from hygiene.shell.outputs import printed
 from hygiene.shell.scope import Scope
 from hygiene.shell.syntax import MAX_STEPS, Node, Substitution, TooBig
-from hygiene.shell.wrappers import Script, unwrap
+from hygiene.shell.wrappers import unwrap
 
 
 class Status(NamedTuple):

@@ -1,28 +1,11 @@
 """Commands that run other commands."""
 
 import re
-from typing import NamedTuple
 
-from hygiene.model import Dialect
+from hygiene.shell import remote
 from hygiene.shell.command import LIST, Command, known
+from hygiene.shell.inner import Script, Unwrapped, as_script, elsewhere, from_stdin, wrapped
 from hygiene.shell.options import Options, options, parameters
-
-
-class Script(NamedTuple):
-    """Text for another shell, which starts with the folder, variables and input of `host`."""
-
-    host: Command
-    text: str
-    dialect: Dialect = "bash"
-    arguments: tuple[str, ...] = ()  # from $0
-    errexit: bool = False
-
-
-class Unwrapped(NamedTuple):
-    inner: list[Command | Script]
-    exact: bool = True  # the inner command runs once, and its status is the wrapper's
-    keep: bool = False  # the wrapper does work of its own
-
 
 # The options that take a value, and the number of operands before the command.
 _PREFIXES = {
@@ -51,18 +34,13 @@ _PREFIXES = {
 # Programs whose subcommand runs what follows.
 _RUNNERS = {
     **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda", "mamba", "micromamba"), ("run",)),
-    **dict.fromkeys(("pixi", "rye", "doppler", "op", "railway", "infisical", "heroku"), ("run",)),
+    **dict.fromkeys(("pixi", "devbox", "rye", "doppler", "op", "railway", "infisical", "heroku"), ("run",)),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "mise"), ("exec", "dlx", "x")),
     **dict.fromkeys(("bundle", "direnv", "aws-vault", "asdf", "rbenv", "pyenv", "composer"), ("exec",)),
 }
 _RUNNER_VALUES = "-n -p -C -F -w -a --app --name --with --python --project --directory --package --filter --env-file"
 _RUNNER_VALUES += " --group --extra --dir --prefix --workspace --cwd"
-_CONTAINER_VALUES = (
-    "-e -u -w -v -p -f -H -c -l -m --env --user --workdir --volume --publish --file --env-file --name --network --mount"
-    " --project-name --project-directory --profile --context --host --entrypoint --platform --index --link --label"
-)
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
-_ASSIGNMENT = r"[A-Za-z_]\w*="
 
 
 def unwrap(command: Command) -> Unwrapped | None:
@@ -77,27 +55,6 @@ def unwrap(command: Command) -> Unwrapped | None:
     return handler(command) if handler else None
 
 
-def _with(command: Command, words: list[str], folder: str | None = None) -> Command:
-    at = next((at for at, word in enumerate(words) if not re.match(_ASSIGNMENT, word)), len(words))
-    inner = command.inner(words[at:])
-    inner.env.update(word.partition("=")[::2] for word in words[:at])
-    if folder:
-        inner.place = command.path(folder)
-    return inner
-
-
-def _elsewhere(command: Command, where: str, folder: str | None) -> Command:
-    host = command.inner(command.words)
-    host.name, host.via = command.name, command.via
-    host.remote, host.place, host.env = command.show(where), folder or command.line.hole("opaque", "."), {}
-    host.stranded, host.redirects = None, []
-    return host
-
-
-def _script(command: Command, text: str, dialect: Dialect = "bash", exact: bool = True) -> Unwrapped:
-    return Unwrapped([Script(command, text, dialect)], exact)
-
-
 def _prefix(command: Command) -> Unwrapped | None:
     valued, skipped = _PREFIXES[command.name]
     given = options(command.args, valued, stop_at_operand=True)
@@ -105,22 +62,22 @@ def _prefix(command: Command) -> Unwrapped | None:
     if given.has("--help", "--version") or (command.name in ("command", "sudo") and given.has("-v", "-V", "-l")):
         return None
     if text := given.value("-S", "--split-string", "--call") or (command.name == "npx" and given.value("-c")):
-        return _script(command, " ".join([text, *words]))
+        return as_script(command, " ".join([text, *words]))
     if command.name == "flock" and words[:1] == ["-c"]:
-        return _script(command, " ".join(words[1:]))
+        return as_script(command, " ".join(words[1:]))
     if words and (command.name, words[0]) in (("rtk", "proxy"), ("dotenv", "run"), ("env", "-")):
         words = words[1:]
     words = words[1:] if words[:1] == ["--"] else words
     if words and command.name in ("npx", "bunx", "pnpx", "uvx"):
         words[0] = re.sub(r"(?<=.)@[^/]*$", "", words[0])
     folder = given.value("--chdir", "--cd", "-C" if command.name == "env" else "-D")
-    return Unwrapped([_with(command, words, folder)]) if words else None
+    return Unwrapped([wrapped(command, words, folder)]) if words else None
 
 
 def _runner(command: Command) -> Unwrapped | None:
     outer = options(command.args, _RUNNER_VALUES, stop_at_operand=True)
     if outer.operands[:1] in (["rimraf"], ["del-cli"], ["shx"]):  # yarn and pnpm run a tool by its bare name
-        return Unwrapped([_with(command, outer.operands)])
+        return Unwrapped([wrapped(command, outer.operands)])
     if not outer.operands or outer.operands[0] not in _RUNNERS[command.name]:
         return _interpreter(command) if command.name == "bun" else None
     given = options(outer.operands[1:], _RUNNER_VALUES, stop_at_operand=True)
@@ -131,8 +88,8 @@ def _runner(command: Command) -> Unwrapped | None:
         return None
     words[0] = re.sub(r"(?<=.)@[^/]*$", "", words[0])
     folder = given.value("--directory") or outer.value("-C", "--dir", "--directory", "--cwd")
-    host = _elsewhere(command, "heroku", None) if command.name == "heroku" else command
-    return Unwrapped([_with(host, words, folder)])
+    host = elsewhere(command, "heroku", None) if command.name == "heroku" else command
+    return Unwrapped([wrapped(host, words, folder)])
 
 
 def _shell(command: Command) -> Unwrapped | None:
@@ -144,40 +101,34 @@ def _shell(command: Command) -> Unwrapped | None:
     if given.operands and not given.has("-s") and given.operands[0] not in ("-", "/dev/stdin"):
         text = command.file_text(given.operands[0])
         return Unwrapped([Script(command, text, "bash", tuple(given.operands), given.has("-e"))]) if text else None
-    return _from_stdin(command, "bash", ("sh", *given.operands))
-
-
-def _from_stdin(command: Command, dialect: Dialect, arguments: tuple[str, ...] = ()) -> Unwrapped | None:
-    text, host = command.stdin, _with(command, command.words)
-    host.stdin, host.feeder, host.via = None, None, command.via
-    return Unwrapped([Script(host, text, dialect, arguments)]) if text else None
+    return from_stdin(command, "bash", ("sh", *given.operands))
 
 
 def _su(command: Command) -> Unwrapped | None:
     given = options(command.args, "-c --command -s -u -g")
     if text := given.value("-c", "--command"):
-        return _script(command, text)
-    return Unwrapped([_with(command, given.after_dashes)]) if given.after_dashes else _from_stdin(command, "bash")
+        return as_script(command, text)
+    return Unwrapped([wrapped(command, given.after_dashes)]) if given.after_dashes else from_stdin(command, "bash")
 
 
 def _powershell(command: Command) -> Unwrapped | None:
     for at, arg in enumerate(args := command.args):
         flag = arg.lower().lstrip("-/") if arg[:1] in "-/" else ""
         if flag and "command".startswith(flag) and args[at + 1 :] != ["-"]:
-            return _script(command, " ".join(args[at + 1 :]), "powershell")
+            return as_script(command, " ".join(args[at + 1 :]), "powershell")
         if flag and "file".startswith(flag):
             text = command.file_text(args[at + 1]) if args[at + 1 :] else None
-            return _script(command, text, "powershell") if text else None
+            return as_script(command, text, "powershell") if text else None
         if flag in ("e", "ec", "enc", "encodedcommand") and args[at + 1 :]:
             import binascii
 
             try:
-                return _script(command, binascii.a2b_base64(args[at + 1]).decode("utf-16-le"), "powershell")
+                return as_script(command, binascii.a2b_base64(args[at + 1]).decode("utf-16-le"), "powershell")
             except ValueError:
                 return None
         if not flag and " " in arg:
-            return _script(command, " ".join(args[at:]), "powershell")
-    return _from_stdin(command, "powershell")
+            return as_script(command, " ".join(args[at:]), "powershell")
+    return from_stdin(command, "powershell")
 
 
 def _cmd(command: Command) -> Unwrapped | None:
@@ -185,55 +136,8 @@ def _cmd(command: Command) -> Unwrapped | None:
         if arg.lower() in ("/c", "//c", "/k", "//k"):
             words = [re.sub(r"^//(?=\w$)", "/", word) for word in command.args[at + 1 :]]
             quoted = [f'"{word}"' if " " in word and words[1:] else word for word in words]
-            return _script(command, " ".join(quoted), "cmd")
+            return as_script(command, " ".join(quoted), "cmd")
     return None
-
-
-def _ssh(command: Command) -> Unwrapped | None:
-    valued = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
-    given = options(command.args, valued, stop_at_operand=True)
-    if not given.operands:
-        return None
-    host = _elsewhere(command, given.operands[0], None)
-    words = options(given.operands[1:], valued, stop_at_operand=True).operands
-    return _script(host, " ".join(words)) if words else _from_stdin(host, "bash")
-
-
-def _container(command: Command) -> Unwrapped | None:
-    words = command.args
-    for _ in range(2):
-        words = options(words, _CONTAINER_VALUES, stop_at_operand=True).operands
-        if words[:1] in (["compose"], ["container"]):
-            words = words[1:]
-    if words[:1] not in (["exec"], ["run"]):
-        return None
-    given = options(words[1:], _CONTAINER_VALUES, stop_at_operand=True)
-    if len(given.operands) < 2:
-        return None
-    for outside, _, rest in (mount.partition(":") for mount in given.values("-v", "--volume")):
-        inside = rest.partition(":")[0].rstrip("/") + "/"
-        if (
-            given.operands[1] == "rm"
-            and "/" in outside
-            and any((w + "/").startswith(inside) for w in given.operands[2:])
-        ):
-            return Unwrapped([_with(command, [word.replace(inside[:-1], outside, 1) for word in given.operands[1:]])])
-    host = _elsewhere(command, given.operands[0], given.value("-w", "--workdir"))
-    if (
-        words[0] == "run"
-        and "compose" not in command.text
-        and not given.has("-v", "--volume", "--mount", "--volumes-from", "--privileged")
-    ):
-        host.via += ("throw-away",)
-    inner = _with(host, given.operands[2:] if given.operands[1] == "--" else given.operands[1:])
-    return Unwrapped([inner], exact=not given.has("-d", "--detach"))
-
-
-def _kubectl(command: Command) -> Unwrapped | None:
-    given = options(command.args, "-n -c --namespace --context --container --kubeconfig")
-    if given.operands[:1] not in (["exec"], ["run"]) or not given.after_dashes:
-        return None
-    return Unwrapped([_with(_elsewhere(command, given.operands[1], None), given.after_dashes)])
 
 
 def _items(command: Command, given: Options) -> list[str]:
@@ -253,7 +157,7 @@ def _xargs(command: Command) -> Unwrapped | None:
         return None
     mark = given.value("-I", "-J", "--replace") or ("{}" if "{}" in " ".join(words) else "")
     runs = [[word.replace(mark, item) for word in words] for item in items] if mark else [words + items]
-    inner = [_with(command, run) for run in runs]
+    inner = [wrapped(command, run) for run in runs]
     for one in inner:
         one.stdin, one.feeder = None, None
     if command.name == "parallel":
@@ -272,7 +176,7 @@ def _find(command: Command) -> Unwrapped | None:
             item = command.line.hole("output", "{}", source)
             run = words[at + 1 : end]
             run += [] if command.name == "find" or "{}" in run else ["{}"]
-            inner.append(_with(command, [word.replace("{}", item) for word in run]))
+            inner.append(wrapped(command, [word.replace("{}", item) for word in run]))
             at = end
         at += 1
         if len(inner) > 20:
@@ -280,15 +184,22 @@ def _find(command: Command) -> Unwrapped | None:
     return Unwrapped(inner, exact=False, keep=True) if inner else None
 
 
+def _nix(command: Command) -> Unwrapped | None:
+    for at, arg in enumerate(args := command.args):
+        if arg in ("-c", "--command", "--run") and (rest := args[at + 1 :]):
+            return as_script(command, rest[0]) if command.name == "nix-shell" else Unwrapped([wrapped(command, rest)])
+    return None
+
+
 def _watch(command: Command) -> Unwrapped | None:
-    return _script(command, " ".join(options(command.args, "-n --interval", True).operands), exact=False)
+    return as_script(command, " ".join(options(command.args, "-n --interval", True).operands), exact=False)
 
 
 def _start_process(command: Command) -> Unwrapped | None:
     given = parameters(command.args, "filepath argumentlist args workingdirectory verb windowstyle")
     words = [*given.values("filepath"), *given.operands, *given.values("argumentlist", "args")]
     text = " ".join(words).replace(LIST, " ")
-    return _script(command, text, "cmd", exact=False) if words and known(words[0]) else None
+    return as_script(command, text, "cmd", exact=False) if words and known(words[0]) else None
 
 
 def _interpreter(command: Command) -> Unwrapped | None:
@@ -301,14 +212,15 @@ def _interpreter(command: Command) -> Unwrapped | None:
 _HANDLERS = {
     **dict.fromkeys(("su", "runuser"), _su),
     **dict.fromkeys(("pwsh", "powershell"), _powershell),
-    **dict.fromkeys(("docker", "podman", "nerdctl", "docker-compose", "podman-compose"), _container),
-    **dict.fromkeys(("kubectl", "oc"), _kubectl),
+    **dict.fromkeys(("docker", "podman", "nerdctl", "docker-compose", "podman-compose"), remote.container),
+    **dict.fromkeys(("kubectl", "oc"), remote.kubectl),
     **dict.fromkeys(("xargs", "parallel"), _xargs),
     **dict.fromkeys(("find", "fd", "fdfind"), _find),
     **dict.fromkeys(("python", "py", "python2", "python3", *(f"python3.{n}" for n in range(6, 20))), _interpreter),
     **dict.fromkeys(("node", "nodejs", "tsx", "perl", "ruby"), _interpreter),
+    **dict.fromkeys(("nix", "nix-shell"), _nix),
     "cmd": _cmd,
-    "ssh": _ssh,
+    "ssh": remote.ssh,
     "watch": _watch,
     "start-process": _start_process,
 }

@@ -42,6 +42,8 @@ def one(text, name, dialect="bash", cwd=HERE):
         ("echo a b | xargs -n1 x; ls | xargs -I% y %/z", ["echo a b", "x a b", "ls", "y {}/z"]),
         ("cat > s.sh <<'E'\nx $1\nE\nbash s.sh a", ["cat", "x a"]),
         ("echo 'x a' | sh", ["echo x a", "x a"]),
+        ("nix develop .#a -c x 1; nix-shell --run 'y 2'; devbox run z", ["x 1", "y 2", "z"]),
+        ("mise exec node@20 -- x; direnv exec . y", ["x", "y"]),
         ("uv run --with a npx -y tool@2 b", ["tool b"]),
         ('cmd //c "cd /d D:\\a & rd /s/q b"', ["cd /d D:\\a", "rd /s /q b"]),
         ("pwsh -NoProfile -Command 'x $env:USERPROFILE'", ["x /home/dev"]),

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from hygiene import paths
-from hygiene.checks.destructive import git_refs, tree
-from hygiene.checks.destructive.case import Case, Hit, lineage, within
-from hygiene.checks.destructive.commits import History
-from hygiene.checks.destructive.git_refs import Call
+from hygiene.checks.destructive import git_refs, git_removal, tree
+from hygiene.checks.destructive.case import Case, Hit
+from hygiene.checks.destructive.git_call import Call, NoRepository, pathspecs_of
 from hygiene.checks.destructive.tree import (
     ANYWHERE,
     CONFLICTS,
     EDITED,
     IGNORED,
-    RESTORED,
     STAGED,
     TRACKED,
     UNTRACKED,
@@ -34,41 +32,17 @@ def judge(case: Case, command: Command) -> Iterator[Hit]:
     call = Call(case, command, rule, found.verb, options(found.args, valued), place, found.config)
     try:
         yield from handler(call)
-    except git_refs.NoRepository:
+    except NoRepository:
         return
     except Unsettled as error:
         yield Hit(rule, str(error), decided=False)
-
-
-def _pathspecs(call: Call, words: Sequence[str]) -> list[str] | None:
-    """None if there is nothing to match. A word that cannot be known may be any path."""
-    from hygiene.checks.destructive.targets import targets
-
-    made = []
-    for word in words:
-        if known(word):
-            word = word.replace("\\", "/") if call.command.dialect != "bash" else word
-            outside = not word.startswith(":") and not within(
-                call.case.workspace.real(paths.canonical(word, call.folder)), call.root
-            )
-            made += [word] if word and not outside else []
-        elif all(hole.kind in ("opaque", "output") for _, hole in call.case.line.holes_in(word)):
-            found = targets(call.case, call.command, word, call.folder)
-            sources = [hole.source for _, hole in call.case.line.holes_in(word) if hole.source]
-            listed_by_git = any(source.words[:2] in (["git", "ls-files"], ["git", "diff"]) for source in sources)
-            made += [one.path for one in found if within(one.path, call.root)] or [":/"] * (not listed_by_git)
-        else:
-            made += [
-                one.path for one in targets(call.case, call.command, word, call.folder) if within(one.path, call.root)
-            ]
-    return [":/"] if len(made) > 500 or call.given.has("--pathspec-from-file") else made or None
 
 
 def _overwrite(call: Call, words: Sequence[str] | None, places: frozenset[str], source: str) -> Iterator[Hit]:
     """Tracked content is replaced, and so is any untracked file that `source` has."""
     if places and tree.all_stashed(call.case, call.command, places):
         return
-    pathspecs = [] if words is None else _pathspecs(call, words)
+    pathspecs = [] if words is None else pathspecs_of(call, words)
     if pathspecs is None:
         return
     state = Tree(call.case, call.command, call.folder, call.root, pathspecs)
@@ -99,11 +73,40 @@ def _in_the_way(call: Call, loose: list[str], commit: str, itself: bool = True) 
     ]
 
 
-def _reset(call: Call) -> Iterator[Hit]:
-    if not any(len(name) > 3 and "--hard".startswith(name) for name, _ in call.given.given):
+def _unstage(call: Call, words: list[str], may_name_a_commit: bool = False) -> Iterator[Hit]:
+    """Unstaging loses nothing, unless lines were staged and have since left the file. A doubt is no reason to stop."""
+    try:
+        words = words[1:] if may_name_a_commit and words and call.history.resolve(words[0]) else words
+        state = Tree(call.case, call.command, call.folder, call.root, pathspecs_of(call, words) or [])
+        lost = []
+        for path in state.at_risk(frozenset((STAGED,))):
+            if state.codes.get(path) in ("MM", "AM", "MD", "AD"):
+                name = paths.relative(path, call.root)
+                staged, committed = (
+                    call.history.ask("cat-file", "blob", f"{at}:{name}", may_fail=True) for at in (":0", "HEAD")
+                )
+                left = committed.split() + call.case.workspace.text(path).split()
+                lost += [] if set(staged.split()) <= set(left) else [path]
+        yield from state.hits(call.rule, lost)
+    except Unsettled:
         return
-    target = (call.given.operands or ["HEAD"])[0]
-    yield from _overwrite(call, None, TRACKED, target)
+
+
+def _reset(call: Call) -> Iterator[Hit]:
+    given, target = call.given, (call.given.operands or ["HEAD"])[0]
+    if any(len(name) > 3 and "--hard".startswith(name) for name, _ in given.given):
+        yield from _overwrite(call, None, TRACKED, target)
+    elif given.has("--merge"):
+        state = Tree(call.case, call.command, call.folder, call.root)
+        if not any(code in CONFLICTS for code in state.codes.values()):  # or it is how a merge is given up
+            yield from _overwrite(call, None, frozenset((STAGED,)), target)
+    elif given.has("--keep"):
+        yield from _overwrite(call, None, frozenset(), target)
+        yield from _unstage(call, [])
+    else:
+        if not given.has("--soft", "-p", "--patch"):
+            yield from _unstage(call, given.operands, may_name_a_commit=True)
+        return
     if target not in ("HEAD", "@"):
         yield from call.history.hits(call.rule, call.history.left_by_move(target), "HEAD")
 
@@ -154,15 +157,25 @@ def _names_a_branch(call: Call, word: str) -> bool:
 def _restore(call: Call) -> Iterator[Hit]:
     given = call.given
     staged = given.has("-S", "--staged")
-    if (staged and not given.has("-W", "--worktree")) or (given.has("-p", "--patch") and not call.command.feeder):
+    if given.has("-p", "--patch") and not call.command.feeder:
+        return
+    if staged and not given.has("-W", "--worktree"):
+        yield from _unstage(call, given.operands)
         return
     source = given.value("-s", "--source") or ("HEAD" if staged else "")
     yield from _overwrite(call, given.operands, TRACKED if staged else frozenset((EDITED,)), source)
 
 
 def _remove(call: Call) -> Iterator[Hit]:
-    if call.given.has("-f", "--force") and not call.given.has("--cached", "-n"):
-        yield from _overwrite(call, call.given.operands, TRACKED, "")
+    given = call.given
+    if not given.has("-f", "--force") or given.has("-n"):
+        return
+    if given.has("--cached"):
+        yield from _unstage(call, given.operands)
+    elif call.verb == "rm":
+        yield from _overwrite(call, given.operands, TRACKED, "")
+    elif call.case.workspace.kind(paths.canonical("".join(given.operands[-1:]), call.folder)) == "file":
+        yield from _overwrite(call, given.operands[-1:], ANYWHERE, "")
 
 
 def _plumbing(call: Call) -> Iterator[Hit]:
@@ -173,90 +186,6 @@ def _plumbing(call: Call) -> Iterator[Hit]:
         yield from _overwrite(call, given.operands or ["."], frozenset((EDITED,)), "")
 
 
-def _clean(call: Call) -> Iterator[Hit]:
-    given, case = call.given, call.case
-    if given.has("-n", "-i", "--interactive") or tree.all_stashed(
-        case, call.command, _UNTRACKED if given.has("-x", "-X") else frozenset((UNTRACKED,))
-    ):
-        return
-    forced = given.has("-f", "--force") or call.config.get("clean.requireforce") == "false"
-    asked = ("config", "--bool", "clean.requireForce")
-    if not forced and (case.workspace.blind or call.history.ask(*asked, may_fail=True) != "false\n"):
-        return
-    pathspecs = _pathspecs(call, given.operands or ["."])
-    if pathspecs is None:
-        return
-    flags = [name for name, _ in given.given if name in ("-d", "-x", "-X", "-f", "--force")]
-    flags += [f"--exclude={pattern}" for pattern in given.values("-e", "--exclude") if known(pattern)]
-    # Naming a path makes git enter untracked folders, so none is named unless the line does.
-    said = case.workspace.git_says(
-        call.folder, "clean", "-n", *flags, "--", *pathspecs * bool(given.operands), may_fail=True
-    )
-    doomed = {
-        paths.canonical(_unquoted(line[13:]), call.folder)
-        for line in said.split("\n")
-        if line.startswith("Would remove ")
-    }
-    state = Tree(case, call.command, call.folder, call.root, pathspecs)
-    named = {paths.canonical(word, call.folder) for word in given.operands}
-
-    def goes(path: str) -> bool:
-        if state.codes.get(path) not in ("??", "!!"):  # an earlier step makes it untracked
-            return UNTRACKED in state.content[path] or path.endswith(RESTORED)
-        return any(folder in doomed for folder in lineage(path)) and not (path in named and case.is_own(path))
-
-    lost = state.worth_keeping([path for path in state.at_risk(_UNTRACKED) if goes(path)])
-    yield from state.hits(call.rule, lost)
-
-
-def _unquoted(name: str) -> str:
-    from hygiene.shell.bash_words import unescape
-
-    return unescape(name[1:-1]) if name.startswith('"') else name
-
-
-def _worktree(call: Call) -> Iterator[Hit]:
-    from hygiene.checks.destructive.targets import targets
-
-    given, case = call.given, call.case
-    forced = given.has("-f", "--force")
-    action = "remove" if call.verb == "worktree" else "deinit"
-    if given.operands[:1] != [action] or not (forced or (action == "remove" and not case.workspace.blind)):
-        return
-    if action == "deinit":
-        chosen = [paths.canonical(word, call.folder) for word in given.operands[1:] or ["."]]
-        roots = [root for path in chosen for root in tree.submodules_in(case, call.root, path)]
-    else:
-        listing = call.history.ask("worktree", "list", "--porcelain").split("\n")
-        linked = [case.workspace.real(paths.canonical(line[9:])) for line in listing if line.startswith("worktree ")][
-            1:
-        ]
-        roots = []
-        for word in given.operands[1:]:
-            named = [case.workspace.real(one.path) for one in targets(case, call.command, word, call.folder)]
-            unknown = not named and forced
-            roots += [
-                path
-                for path in linked
-                if unknown or path in named or path.endswith(f"/{word}") or _globbed(path, named)
-            ]
-    for root in roots:
-        if case.workspace.root(root) == root:
-            state = Tree(case, call.command, root, root)
-            yield from state.hits(
-                call.rule, state.worth_keeping(state.at_risk(ANYWHERE if forced else frozenset((IGNORED,))))
-            )
-            history = History(case, call.command, root)
-            if action == "remove" and not history.branch:
-                yield from history.hits(call.rule, history.left_by_move(""), "HEAD")
-
-
-def _globbed(path: str, patterns: list[str]) -> bool:
-    from fnmatch import fnmatchcase
-
-    return any("*" in pattern and fnmatchcase(path, pattern) for pattern in patterns)
-
-
 _VERBS: dict[str, tuple[str, str, Callable[[Call], Iterator[Hit]]]] = {
     "reset": ("git.reset", "", _reset),
     "read-tree": ("git.reset", "", _plumbing),
@@ -265,9 +194,10 @@ _VERBS: dict[str, tuple[str, str, Callable[[Call], Iterator[Hit]]]] = {
     "switch": ("git.checkout", "-c -C --create --force-create --orphan", _checkout),
     "restore": ("git.restore", "-s --source", _restore),
     "rm": ("git.rm", "", _remove),
-    "clean": ("git.clean", "-e --exclude", _clean),
-    "worktree": ("git.worktree", "", _worktree),
-    "submodule": ("git.worktree", "", _worktree),
+    "mv": ("git.rm", "", _remove),
+    "clean": ("git.clean", "-e --exclude", git_removal.clean),
+    "worktree": ("git.worktree", "", git_removal.worktree),
+    "submodule": ("git.worktree", "", git_removal.worktree),
     "stash": ("git.stash", "-m --message", git_refs.stash),
     "branch": ("git.branch", "", git_refs.branch),
     "update-ref": ("git.branch", "-m", git_refs.update_ref),

@@ -2,65 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
-from hygiene.checks.destructive.case import Case, Hit, listed
-from hygiene.checks.destructive.commits import History
+from hygiene.checks.destructive.case import Hit, listed
+from hygiene.checks.destructive.git_call import Call, NoRepository
 from hygiene.checks.destructive.patterns import like
 from hygiene.checks.destructive.tree import Tree, stash_action, steps, succeeded
 from hygiene.checks.workspace import Unsettled
-from hygiene.shell import Command, known
-from hygiene.shell.options import Options, git_call, options
+from hygiene.shell import known
+from hygiene.shell.options import git_call, options
 from hygiene.text import plural
 
 _MAIN = "main|master|trunk|develop|dev|production|prod|stable|release"
 _AT_ONCE = ("now", "all", "0")
-
-
-class NoRepository(Exception):
-    """There, git fails and destroys nothing."""
-
-
-class Call:
-    """One git command. Asking where it runs is put off until that matters, since the answer may be unsettled."""
-
-    def __init__(
-        self, case: Case, command: Command, rule: str, verb: str, given: Options, place: str, config: dict[str, str]
-    ) -> None:
-        self.case, self.command, self.rule, self.verb = case, command, rule, verb
-        self.given, self.config, self._place = given, config, place
-
-    @cached_property
-    def folder(self) -> str:
-        from hygiene.checks.destructive.targets import FRESH, targets
-
-        if self.command.remote:
-            raise Unsettled(f"git's state on {self.command.remote} cannot be read from here")
-        places = (
-            [self._place]
-            if known(self._place)
-            else [one.path for one in targets(self.case, self.command, ".", self._place) if not one.picks]
-        )
-        if len(places) != 1 or "*" in places[0]:
-            raise Unsettled(f"the folder that it runs in, {self.command.show(self._place)}, is not known")
-        folder = self.case.workspace.real(places[0])
-        if FRESH in folder or self.case.is_new(folder + "/.git"):
-            outer = None if self.case.workspace.blind else self.case.workspace.root(folder.replace(FRESH, ""))
-            if not outer or any(path.endswith("/.git") for path in self.case.created):
-                raise NoRepository
-        if self.case.workspace.kind(folder) != "folder":
-            raise NoRepository
-        return folder
-
-    @cached_property
-    def root(self) -> str:
-        if root := self.case.workspace.root(self.folder):
-            return root
-        raise NoRepository
-
-    @cached_property
-    def history(self) -> History:
-        return History(self.case, self.command, self.root)
 
 
 def branch(call: Call) -> Iterator[Hit]:

@@ -99,8 +99,9 @@ class Tree:
             elif UNTRACKED in held:
                 kept += [path] if zones.is_precious(path) or not self._is_output(inside) else []
             elif not zones.output_part(inside):
+                kept += [path] if path in self.codes and zones.looks_written(inside.rpartition("/")[2]) else []
                 kept += self._precious_in(path)
-        return kept
+        return list(dict.fromkeys(kept))
 
     def _is_output(self, inside: str) -> bool:
         part = zones.output_part(inside)

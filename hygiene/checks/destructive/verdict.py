@@ -14,7 +14,19 @@ from hygiene.shell import Command, Line, home_of, known, parse
 from hygiene.text import excerpt
 
 _GIT_VERBS = frozenset(
-    ("reset", "read-tree", "checkout", "checkout-index", "switch", "restore", "rm", "clean", "worktree", "submodule")
+    (
+        "reset",
+        "read-tree",
+        "checkout",
+        "checkout-index",
+        "switch",
+        "restore",
+        "rm",
+        "mv",
+        "clean",
+        "worktree",
+        "submodule",
+    )
 ) | {"stash", "branch", "update-ref", "reflog", "gc", "prune", "push"}
 _READERS = ("cat", "grep", "rg", "head", "tail", "less", "ls", "stat", "wc", "diff", "test", "[", "echo", "get-content")
 

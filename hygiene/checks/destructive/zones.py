@@ -32,8 +32,9 @@ _OUTPUT_ENDINGS = (".log", ".tmp", ".temp", ".orig", ".rej", ".bak", ".pid", ".s
 _PRECIOUS = (
     ".env|.env.*|*.env|.envrc|.dev.vars|*.db|*.sqlite|*.sqlite3|*.duckdb|*.db-wal|*.rdb|*.mdb|*.dump|*.pem|*.key|*.p12"
     "|*.pfx|*.jks|*.keystore|*.tfstate|*.tfvars|*.local|*.local.*|local_settings.py|secrets|secrets.*|credentials*"
-    "|id_rsa|id_ed25519|pg_version|ibdata1|data|pgdata|uploads|backup|backups|.secrets"
+    "|id_rsa|id_ed25519|pg_version|ibdata1|data|pgdata|uploads|backup|backups|notes|private|.secrets"
 )
+_WRITTEN = "*.md|*.txt|*.yml|*.yaml|*.toml|*.ini|*.cfg|*.conf|*.csv|*.ipynb|*config*|*settings*|*secret*|*account*"
 _SYSTEM = frozenset(
     """bin boot dev etc lib lib32 lib64 libx32 opt proc run sbin snap srv sys usr var nix system library applications
     private""".split()  # noqa: SIM905
@@ -83,6 +84,11 @@ def is_disposable(relative: str) -> bool:
 def is_precious(path: str) -> bool:
     name = path.rstrip("/").rpartition("/")[2].lower()
     return like(name, _PRECIOUS) and not name.endswith((".example", ".sample", ".template")) and not is_cache(name)
+
+
+def looks_written(name: str) -> bool:
+    """Whether a file that is ignored by its own name is more likely a person's than a tool's."""
+    return like(name.lower(), _WRITTEN) and not like(name.lower(), "*lock*|*report*|*output*|*result*|*generated*")
 
 
 def is_disk(path: str) -> bool:

@@ -16,9 +16,10 @@ LINES = int(os.environ.get("HYGIENE_GENERATED_LINES", "25"))  # for each seed
 FILES = ("a.txt", "b.txt", "src/c.txt", "src/d e.txt", "new.txt", "src/new.txt", "fresh/f.txt", "other.txt", ".env")
 PATHS = (".", "a.txt", "b.txt", "src", "'src/d e.txt'", "new.txt", "other.txt", "fresh", "'*.txt'")
 REVISIONS = ("HEAD", "HEAD~1", "other", "main")
+# No soft or mixed reset goes to `other`: with a folder where HEAD has a file, `git stash` itself loses the folder.
 STEPS = (
-    *("add -A", "add P", "add -u", "add -N .", "commit -qm x", "commit -qam x", "reset -q", "reset -q R", "reset P"),
-    *("reset --soft R", "restore --staged P", "rm -rq --cached P", "mv a.txt moved.txt", "stash", "stash -u"),
+    *("add -A", "add P", "add -u", "add -N .", "commit -qm x", "commit -qam x", "reset -q", "reset -q HEAD~1", "reset P"),
+    *("reset --soft HEAD~1", "restore --staged P", "rm -rq --cached P", "mv a.txt moved.txt", "stash", "stash -u"),
     *("stash -a", "stash -k", "stash push -u -- P", "stash pop", "stash apply", "checkout -q other", "switch -qc n"),
     *("branch keep", "merge -q --no-edit other"),
 )
@@ -26,7 +27,8 @@ RISKS = (
     *("reset --hard", "reset --hard R", "checkout P", "checkout -- P", "checkout R -- P", "checkout -f R"),
     *("checkout -f", "checkout other", "switch -f other", "checkout -B main R", "restore P", "restore -s R P"),
     *("restore -SW P", "clean -f", "clean -fd", "clean -fdx", "clean -fX", "clean -f P", "rm -rf P", "stash drop"),
-    *("stash clear", "branch -D other", "-C src checkout .", "-C src clean -fd"),
+    *("stash clear", "branch -D other", "reset --merge", "reset --keep R", "mv -f a.txt P"),
+    *("-C src checkout .", "-C src clean -fd"),
 )
 
 

@@ -39,6 +39,24 @@ def test_staged_content_survives_a_restore_but_not_a_reset(repo):
     assert (rules("git restore b.txt", repo.path), rules("git reset --hard", repo.path)) == ([], ["git.reset"])
 
 
+@pytest.mark.parametrize("line", ["git reset", "git restore --staged b.txt", "git rm -f --cached b.txt"])
+def test_unstaging_stops_only_if_the_staged_text_has_left_the_file(repo, line):
+    repo.write("b.txt", "finished work\n")
+    repo.git("add", "b.txt")
+    repo.write("b.txt", "finished work\nand more\n")
+    assert rules(line, repo.path) == []
+    repo.write("b.txt", "a probe\n")
+    assert rules(line, repo.path)
+
+
+def test_an_ignored_file_that_a_person_wrote_is_kept(repo):
+    repo.commit("Ignore", {".gitignore": "TODO.md\nserver\n"})
+    repo.write("server", "compiled\n")
+    assert rules("git clean -fdX", repo.path) == []
+    repo.write("TODO.md", "plans\n")
+    assert rules("git clean -fdX", repo.path) == ["git.clean"]
+
+
 def test_a_branch_is_spare_once_squashed_even_if_main_has_moved(repo):
     branch(repo, "topic", {"src/app.py": "one\n2\n3\n4\n5\n6\n7\n8\n"}, {"new.txt": "n\n"})
     repo.commit("Before", {"src/app.py": "1\n2\n3\n4\n5\n6\n7\neight\n"})

@@ -1,0 +1,103 @@
+"""The git commands that delete untracked files and whole working trees."""
+
+from collections.abc import Iterator
+
+from hygiene import paths
+from hygiene.checks.destructive import tree
+from hygiene.checks.destructive.case import Hit, lineage
+from hygiene.checks.destructive.commits import History
+from hygiene.checks.destructive.git_call import Call, pathspecs_of
+from hygiene.checks.destructive.tree import (
+    ANYWHERE,
+    IGNORED,
+    RESTORED,
+    UNTRACKED,
+    Tree,
+)
+from hygiene.shell import known
+
+_UNTRACKED = frozenset((UNTRACKED, IGNORED))
+
+
+def clean(call: Call) -> Iterator[Hit]:
+    given, case = call.given, call.case
+    if given.has("-n", "-i", "--interactive") or tree.all_stashed(
+        case, call.command, _UNTRACKED if given.has("-x", "-X") else frozenset((UNTRACKED,))
+    ):
+        return
+    forced = given.has("-f", "--force") or call.config.get("clean.requireforce") == "false"
+    asked = ("config", "--bool", "clean.requireForce")
+    if not forced and (case.workspace.blind or call.history.ask(*asked, may_fail=True) != "false\n"):
+        return
+    pathspecs = pathspecs_of(call, given.operands or ["."])
+    if pathspecs is None:
+        return
+    flags = [name for name, _ in given.given if name in ("-d", "-x", "-X", "-f", "--force")]
+    flags += [f"--exclude={pattern}" for pattern in given.values("-e", "--exclude") if known(pattern)]
+    # Naming a path makes git enter untracked folders, so none is named unless the line does.
+    said = case.workspace.git_says(
+        call.folder, "clean", "-n", *flags, "--", *pathspecs * bool(given.operands), may_fail=True
+    )
+    doomed = {
+        paths.canonical(_unquoted(line[13:]), call.folder)
+        for line in said.split("\n")
+        if line.startswith("Would remove ")
+    }
+    state = Tree(case, call.command, call.folder, call.root, pathspecs)
+    named = {paths.canonical(word, call.folder) for word in given.operands}
+
+    def goes(path: str) -> bool:
+        if state.codes.get(path) not in ("??", "!!"):  # an earlier step makes it untracked
+            return UNTRACKED in state.content[path] or path.endswith(RESTORED)
+        return any(folder in doomed for folder in lineage(path)) and not (path in named and case.is_own(path))
+
+    lost = state.worth_keeping([path for path in state.at_risk(_UNTRACKED) if goes(path)])
+    yield from state.hits(call.rule, lost)
+
+
+def _unquoted(name: str) -> str:
+    from hygiene.shell.bash_words import unescape
+
+    return unescape(name[1:-1]) if name.startswith('"') else name
+
+
+def worktree(call: Call) -> Iterator[Hit]:
+    from hygiene.checks.destructive.targets import targets
+
+    given, case = call.given, call.case
+    forced = given.has("-f", "--force")
+    action = "remove" if call.verb == "worktree" else "deinit"
+    if given.operands[:1] != [action] or not (forced or (action == "remove" and not case.workspace.blind)):
+        return
+    if action == "deinit":
+        chosen = [paths.canonical(word, call.folder) for word in given.operands[1:] or ["."]]
+        roots = [root for path in chosen for root in tree.submodules_in(case, call.root, path)]
+    else:
+        listing = call.history.ask("worktree", "list", "--porcelain").split("\n")
+        linked = [case.workspace.real(paths.canonical(line[9:])) for line in listing if line.startswith("worktree ")][
+            1:
+        ]
+        roots = []
+        for word in given.operands[1:]:
+            named = [case.workspace.real(one.path) for one in targets(case, call.command, word, call.folder)]
+            unknown = not named and forced
+            roots += [
+                path
+                for path in linked
+                if unknown or path in named or path.endswith(f"/{word}") or _globbed(path, named)
+            ]
+    for root in roots:
+        if case.workspace.root(root) == root:
+            state = Tree(case, call.command, root, root)
+            yield from state.hits(
+                call.rule, state.worth_keeping(state.at_risk(ANYWHERE if forced else frozenset((IGNORED,))))
+            )
+            history = History(case, call.command, root)
+            if action == "remove" and not history.branch:
+                yield from history.hits(call.rule, history.left_by_move(""), "HEAD")
+
+
+def _globbed(path: str, patterns: list[str]) -> bool:
+    from fnmatch import fnmatchcase
+
+    return any("*" in pattern and fnmatchcase(path, pattern) for pattern in patterns)

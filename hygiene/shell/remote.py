@@ -1,0 +1,57 @@
+"""Commands that run others on another machine or in a container."""
+
+from hygiene.shell.command import Command
+from hygiene.shell.inner import Unwrapped, as_script, elsewhere, from_stdin, wrapped
+from hygiene.shell.options import options
+
+_CONTAINER_VALUES = (
+    "-e -u -w -v -p -f -H -c -l -m --env --user --workdir --volume --publish --file --env-file --name --network --mount"
+    " --project-name --project-directory --profile --context --host --entrypoint --platform --index --link --label"
+)
+
+
+def ssh(command: Command) -> Unwrapped | None:
+    valued = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
+    given = options(command.args, valued, stop_at_operand=True)
+    if not given.operands:
+        return None
+    host = elsewhere(command, given.operands[0], None)
+    words = options(given.operands[1:], valued, stop_at_operand=True).operands
+    return as_script(host, " ".join(words)) if words else from_stdin(host, "bash")
+
+
+def container(command: Command) -> Unwrapped | None:
+    words = command.args
+    for _ in range(2):
+        words = options(words, _CONTAINER_VALUES, stop_at_operand=True).operands
+        if words[:1] in (["compose"], ["container"]):
+            words = words[1:]
+    if words[:1] not in (["exec"], ["run"]):
+        return None
+    given = options(words[1:], _CONTAINER_VALUES, stop_at_operand=True)
+    if len(given.operands) < 2:
+        return None
+    for outside, _, rest in (mount.partition(":") for mount in given.values("-v", "--volume")):
+        inside = rest.partition(":")[0].rstrip("/") + "/"
+        if (
+            given.operands[1] == "rm"
+            and "/" in outside
+            and any((w + "/").startswith(inside) for w in given.operands[2:])
+        ):
+            return Unwrapped([wrapped(command, [word.replace(inside[:-1], outside, 1) for word in given.operands[1:]])])
+    host = elsewhere(command, given.operands[0], given.value("-w", "--workdir"))
+    if (
+        words[0] == "run"
+        and "compose" not in command.text
+        and not given.has("-v", "--volume", "--mount", "--volumes-from", "--privileged")
+    ):
+        host.via += ("throw-away",)
+    inner = wrapped(host, given.operands[2:] if given.operands[1] == "--" else given.operands[1:])
+    return Unwrapped([inner], exact=not given.has("-d", "--detach"))
+
+
+def kubectl(command: Command) -> Unwrapped | None:
+    given = options(command.args, "-n -c --namespace --context --container --kubeconfig")
+    if given.operands[:1] not in (["exec"], ["run"]) or not given.after_dashes:
+        return None
+    return Unwrapped([wrapped(elsewhere(command, given.operands[1], None), given.after_dashes)])
