@@ -18,7 +18,8 @@ PATHS = (".", "a.txt", "b.txt", "src", "'src/d e.txt'", "new.txt", "other.txt", 
 REVISIONS = ("HEAD", "HEAD~1", "other", "main")
 # No soft or mixed reset goes to `other`: with a folder where HEAD has a file, `git stash` itself loses the folder.
 STEPS = (
-    *("add -A", "add P", "add -u", "add -N .", "commit -qm x", "commit -qam x", "reset -q", "reset -q HEAD~1", "reset P"),
+    *("add -A", "add P", "add -u", "add -N .", "commit -qm x", "commit -qam x", "reset -q", "reset -q HEAD~1"),
+    "reset P",
     *("reset --soft HEAD~1", "restore --staged P", "rm -rq --cached P", "mv a.txt moved.txt", "stash", "stash -u"),
     *("stash -a", "stash -k", "stash push -u -- P", "stash pop", "stash apply", "checkout -q other", "switch -qc n"),
     *("branch keep", "merge -q --no-edit other"),
