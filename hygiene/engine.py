@@ -1,21 +1,25 @@
 """Runs checks over events, and warns once. Live hooks and replay both come through here."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from hygiene import checks
 from hygiene.checks.context import Context
 from hygiene.model import Event, Finding
 
 Check = Callable[[Event, Context], Iterable[Finding]]
+_BATCH = 256  # a check that takes many events in a row stays in the processor's caches
 
 
 def findings(events: Iterable[Event], context: Context, names: Iterable[str]) -> Iterator[Finding]:
     """What the named checks find, apart from those that the settings switch off."""
     on = checks.switched_on(context.settings.off)
     active: list[Check] = [checks.load(name).check for name in names if name in on]
-    for event in events:
+    waiting = iter(events)
+    while batch := list(islice(waiting, _BATCH)):
         for check in active:
-            yield from check(event, context)
+            for event in batch:
+                yield from check(event, context)
 
 
 def once_key(finding: Finding) -> tuple[str, ...]:

@@ -8,7 +8,9 @@ Table = dict[str, list[list[str]]]  # a phrase's first word -> the rest of each 
 
 _MARKS = b"!#$%&()*+,./:;<=>?@[]^`{|}~"
 _QUOTES = b"\"'\\"
+_WORDY = b"abcdefghijklmnopqrstuvwxyz0123456789_-"
 _SPACED = bytes.maketrans(_MARKS + _QUOTES, b" " * len(_MARKS + _QUOTES))
+_SHAPE = bytes.maketrans(_QUOTES + _WORDY, b"'" * len(_QUOTES) + b"w" * len(_WORDY))
 _BREAKS = bytes.maketrans(b";&|(", b"\n" * 4)
 _SINKS = ("&1", "&2", "&-", "/dev/null", "/dev/stderr", "$null")
 _MESSAGE_OPTIONS = (" -m ", " --body ", " --title ", " --comment ", " -F - ", " --body-file - ")
@@ -33,7 +35,8 @@ def wakes(text: str, phrases: Table, dialect: str = "bash") -> bool:
 def mentions(text: str, phrases: Table) -> bool:
     raw = text.encode("ascii", "replace").lower()
     present = set(raw.translate(_SPACED).decode().split())
-    if "\\" in text or "'" in text or '"' in text:  # these may part two words, or stand inside one
+    shape = raw.translate(_SHAPE)
+    if b"w'w" in shape or b"w''" in shape or b"\\\n" in raw:  # a quote may part two words, or stand inside one
         present.update(raw.replace(b"\\\n", b"").translate(_SPACED, _QUOTES).decode().split())
     candidates = [rest for first in present.intersection(phrases) for rest in phrases[first]]
     if not candidates:

@@ -13,7 +13,7 @@ import msgspec
 from hygiene.text import encoding_of
 
 MAX_LINE_BYTES = 32 * 1024**2  # the longest real line seen is 1.5 MB
-_BUFFER = 256 * 1024
+_BUFFER = 128 * 1024
 _RECORD_START = re.compile(r'\{\s*"(?:parentUuid|timestamp)"')
 _RESCUE_ATTEMPTS = 8
 UNREADABLE = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
@@ -58,28 +58,33 @@ class _Converted(io.RawIOBase):
         super().close()
 
 
-def rescue(raw: bytes) -> tuple[list[bytes], bool]:
-    """The objects on a line that the fast decoder refused, and whether they are all of it.
+def objects(raw: bytes) -> tuple[list[dict[str, Any]], bool]:
+    """The objects on a line, even one that the fast decoder refuses, and whether they are all of it.
 
     Two objects can share a line, a crash can leave half of one before another, and the client cuts text in the middle
     of a surrogate pair.
     """
     text, decoder = raw.decode("utf-8", "replace"), json.JSONDecoder(strict=False)
-    objects: list[bytes] = []
+    values = []
     position = failures = 0
     while found := re.compile(r"[^\s\0\ufeff\x1a]").search(text, position):
         try:
             value, position = decoder.raw_decode(text, found.start())
             if not isinstance(value, dict):
                 raise ValueError
-            objects.append(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
+            values.append(value)
         except (ValueError, RecursionError):
             failures += 1
             following = _RECORD_START.search(text, found.start() + 1)
             if not following or failures > _RESCUE_ATTEMPTS:
                 break
             position = following.start()
-    return objects, not failures
+    return values, not failures
+
+
+def encoded(value: Any) -> bytes:
+    """As JSON that the fast decoder takes."""
+    return json.dumps(value, ensure_ascii=False).encode("utf-8", "replace")
 
 
 def part(raw: msgspec.Raw, decoder: "msgspec.json.Decoder[Shape]") -> Shape | None:
@@ -88,8 +93,7 @@ def part(raw: msgspec.Raw, decoder: "msgspec.json.Decoder[Shape]") -> Shape | No
         return decoder.decode(raw) if raw else None
     except UNREADABLE:
         try:
-            mended = json.dumps(json.loads(bytes(raw).decode("utf-8", "replace")), ensure_ascii=False)
-            return decoder.decode(mended.encode("utf-8", "replace"))
+            return decoder.decode(encoded(json.loads(bytes(raw).decode("utf-8", "replace"))))
         except (ValueError, *UNREADABLE):
             return None
 

@@ -1,6 +1,5 @@
 """One transcript of any client, recognised by its content, as a stream of events."""
 
-import json
 import os
 import zlib
 from collections.abc import Callable, Iterator
@@ -80,7 +79,7 @@ class Transcript:
             for _ in range(_LINES_TO_RECOGNISE):
                 if not (raw := stream.readline(lines.MAX_LINE_BYTES)):
                     break
-                for record in map(json.loads, lines.rescue(raw)[0]):
+                for record in lines.objects(raw)[0]:
                     for reader in READERS:
                         if reader.recognises(record):
                             self.problem = ""
@@ -128,9 +127,9 @@ class Transcript:
         self.resume_at = min([complete, *(c.offset for c in reader.unanswered.values() if c.offset >= turn)])
 
     def _rescue(self, reader: Reader, raw: bytes, number: int, offset: int, out: list[Event]) -> bool:
-        objects, whole = lines.rescue(raw)
+        objects, whole = lines.objects(raw)
         reason = "not valid JSON" if raw.endswith(b"\n") else "cut off; the file may still be being written"
-        for mended in objects:
+        for mended in map(lines.encoded, objects):
             try:
                 if reader.read(mended, offset, out) and self._watch:
                     self._watch(mended)

@@ -3,6 +3,7 @@
 Each module here but `common` has a Typer `app` with the command of its name. Only the one that a run needs is imported.
 """
 
+import gc
 import io
 import pkgutil
 import sys
@@ -37,6 +38,7 @@ def build(command: str = "") -> typer.Typer:
 
 
 def run() -> None:
+    gc.set_threshold(50_000)  # replay makes many small objects, and few cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -46,6 +48,8 @@ def run() -> None:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    finally:
+        gc.freeze()  # or the interpreter would sweep them all once more as it exits
 
 
 def _fail(message: str) -> None:

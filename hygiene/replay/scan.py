@@ -12,11 +12,11 @@ from hygiene.agents.claude import delivered
 from hygiene.agents.claude.delivered import Shown
 from hygiene.agents.transcript import Damage, Transcript
 from hygiene.checks.context import Context
+from hygiene.checks.workspace import Workspace
 from hygiene.commits.calls import CommitCall, commit_call
 from hygiene.config import Settings
 from hygiene.config.notes import NoteSettings
 from hygiene.model import Call, Event, Finding, Prompt, Result, SessionStart, Status
-from hygiene.repo.workspace_then import WorkspaceThen
 
 _SAMPLE = 60  # of the files that a session touched: enough to tell which project it worked in
 _MOST_DAMAGE_LISTED = 1_000
@@ -81,17 +81,14 @@ def scan(files: Iterable[str], settings: Settings, span: Span, asked: tuple[str,
     found = Scan()
     collector = _Collector(found, _note_test(settings.notes), span, asked)
     names = [name for name in checks.CHECKS if name != "note-size"]
-    for finding in engine.findings(collector.events(files), Context(settings, None, collector.workspace), names):
-        found.findings.append(finding)
-        collector.flagged.add(finding.id)
+    found.findings = list(engine.findings(collector.events(files), Context(settings, workspace=Workspace()), names))
+    found.fates = {f.id: found.fates[f.id] for f in found.findings if f.id in found.fates}
     return found
 
 
 class _Collector:
     def __init__(self, found: Scan, is_note: Callable[[str], bool], span: Span, asked: tuple[str, ...]) -> None:
         self._found, self._is_note, self._span, self._asked = found, is_note, span, asked
-        self.flagged: set[str] = set()
-        self.workspace = WorkspaceThen()
 
     def events(self, files: Iterable[str]) -> Iterator[Event]:
         """Each once, though a subagent's calls may stand both in its own file and in its parent's."""
@@ -102,7 +99,6 @@ class _Collector:
             for event in transcript.events():
                 if self._keep(event):
                     seen.add(event.session)
-                    self.workspace.observe(event)
                     yield event
             for session in seen:
                 found.sessions[session].files.append(path)
@@ -153,8 +149,7 @@ class _Collector:
             found.attempts[call.id] = found.attempts[call.id]._replace(result=result)
         elif call.path and self._is_note(call.path):
             found.note_results.append(result)
-        if call.id in self.flagged:
-            found.fates[call.id] = result.status
+        found.fates[call.id] = result.status
         if call.id in found.asked_about:
             found.asked_about[call.id] = result
         return True

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from hygiene.agents.lines import open_lines, rescue, seconds
+from hygiene.agents.lines import encoded, objects, open_lines, seconds
 
 Json = dict[str, Any]
 
@@ -100,4 +100,4 @@ def _records(raw: bytes) -> list[Json]:
     try:
         return [mapping(msgspec.json.decode(raw))]
     except (ValueError, RecursionError):
-        return [json.loads(mended) for mended in rescue(raw)[0]]
+        return [json.loads(encoded(record)) for record in objects(raw)[0]]

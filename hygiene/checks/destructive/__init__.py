@@ -9,16 +9,18 @@ from collections.abc import Iterator
 from hygiene import wake
 from hygiene.checks.context import Context
 from hygiene.checks.destructive import rulebook
-from hygiene.model import Call, Event, Finding
+from hygiene.model import Call, Event, Finding, Result
 from hygiene.text import excerpt
 
 NAME = "destructive"
 
 
 def check(event: Event, context: Context) -> Iterator[Finding]:
-    settings = context.settings.guard
+    if isinstance(event, Result) and event.created and context.workspace:
+        context.workspace.note_made(event.call.path)
     if not (isinstance(event, Call) and event.command):
         return
+    settings = context.settings.guard
     if not wake.wakes(event.command, rulebook.wake_table(settings.rules), event.dialect):
         return
     from hygiene.checks.destructive.verdict import judge
