@@ -51,8 +51,7 @@ def _triggered(event: Event, repository: Repository) -> tuple[str, Sequence[Note
 
 def cure(note: Note) -> str:
     if note.rule.kind == "handoff":
-        name = note.path if re.fullmatch(r"[\w./:][\w./:+-]*", note.path) else _quoted(note.path)
-        return f"Run `hygiene archive {name}` to move its oldest sections out."
+        return archive_advice(note.path)
     if note.rule.kind == "memory" and note.rule.limits.chars:
         return "The client loads nothing past the limit. Keep one line a topic here and move detail to topic files."
     if note.rule.kind == "memory":
@@ -60,5 +59,8 @@ def cure(note: Note) -> str:
     return "Every session loads all of it. Tighten it, or move rarely needed detail to a file that it links to."
 
 
-def _quoted(path: str) -> str:
-    return "'" + ("./" + path if path.startswith("-") else path).replace("'", "'\\''") + "'"
+def archive_advice(path: str) -> str:
+    word = f"./{path}" if path.startswith("-") else path
+    if not re.fullmatch(r"[\w./:+-]+", word):
+        word = "'" + word.replace("'", "'\\''") + "'"  # as `shlex.quote`, which a hook would have to import
+    return f"Run `hygiene archive {word}` to move its oldest sections out."

@@ -6,7 +6,6 @@ import os
 from hygiene import engine, places
 from hygiene.agents.claude.payloads import Answer
 from hygiene.checks.context import Context
-from hygiene.config.notes import glob_matches
 from hygiene.live.run import Run
 from hygiene.model import Call, Event, Finding, InputError, Result, SessionStart
 from hygiene.text import plain
@@ -45,13 +44,12 @@ def handle(run: Run) -> Answer | None:
 
 def _missing(run: Run) -> list[InputError]:
     """A note that is renamed would otherwise slip out of its check without a word."""
-    named = [entry.glob for entry in run.settings.notes.entries if entry.required]
-    if not named:
+    settings = run.settings.notes
+    if not any(entry.required for entry in settings.entries):
         return []
     from hygiene.repo import note_files
 
-    found = [note.path for note in note_files.find(run.root, run.settings.notes)]
-    absent = [glob for glob in named if not any(glob_matches(glob, path) for path in found)]
+    absent = note_files.missing(run.root, settings, [note.path for note in note_files.find(run.root, settings)])
     advice = "which the settings name as a note. Create it, or mend its `path`."
     return [InputError(f"There is no {', '.join(absent)}, {advice}")] if absent else []
 

@@ -48,7 +48,7 @@ class History:
         raw = {path for diff in self.log.diffs.values() for path in git_log.paths_in(diff)}
         spelt = {path.decode("utf-8", "replace"): path for path in raw}
         self.files = spelt.keys()  # every path that was ever tracked
-        rules = {path: rule for path in note_files.hinted(spelt, settings) if (rule := settings.rule(path))}
+        rules = note_files.rules(spelt, settings)
         lineages = renames.lineages(root, self.log, [spelt[path] for path in rules])
         wanted = {path: path.decode("utf-8", "replace") for path in lineages}
         self._names = {wanted[path]: wanted[name] for path, name in lineages.items()}

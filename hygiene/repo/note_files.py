@@ -4,10 +4,10 @@ import os
 import re
 import stat
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from hygiene import paths, places
-from hygiene.config.notes import NoteSettings
+from hygiene.config.notes import NoteSettings, glob_matches
 from hygiene.model import Note, NoteRule, Unknown
 from hygiene.notes import measure
 from hygiene.repo import git
@@ -23,7 +23,7 @@ def find(root: str, settings: NoteSettings, tokens: bool = False) -> list[Note]:
     """The project's notes by path, then auto-memory. A link to a note that is listed is left out."""
     names = {*_listed(root), *_configured(root, settings), *_walk(places.memory_dir(root), "", depth=0)}
     by_file: dict[str, Note] = {}
-    candidates = sorted(hinted(names, settings), key=lambda name: (os.path.islink(os.path.join(root, name)), name))
+    candidates = sorted(_hinted(names, settings), key=lambda name: (os.path.islink(os.path.join(root, name)), name))
     for name in candidates:
         if note := load(root, name, settings, tokens):
             by_file.setdefault(os.path.realpath(os.path.join(root, name)), note)
@@ -34,10 +34,8 @@ def load(root: str, path: str, settings: NoteSettings, tokens: bool = False) -> 
     """The note at a path, absolute or from the root. None if it is no note or there is no such file."""
     name = name_of(root, path)
     rule = settings.rule(name)
-    return measured(root, name, rule, tokens) if rule else None
-
-
-def measured(root: str, name: str, rule: NoteRule, tokens: bool = False) -> Note | None:
+    if rule is None:
+        return None
     try:
         raw = read(root, name)
     except OSError as error:
@@ -68,7 +66,21 @@ def name_of(root: str, path: str) -> str:
     return paths.relative(real, paths.canonical(os.path.realpath(root))) or full
 
 
-def hinted(names: Iterable[str], settings: NoteSettings) -> Iterator[str]:
+def rules(names: Iterable[str], settings: NoteSettings) -> dict[str, NoteRule]:
+    """The paths that are notes, each with its rule."""
+    return {name: rule for name in _hinted(names, settings) if (rule := settings.rule(name))}
+
+
+def missing(root: str, settings: NoteSettings, found: Collection[str]) -> list[str]:
+    """The globs that the project requires and no note matches. `found` may lack a link to another note."""
+
+    def exists(glob: str) -> bool:
+        return os.path.isfile(os.path.join(root, glob.lstrip("/"))) or any(glob_matches(glob, name) for name in found)
+
+    return [entry.glob for entry in settings.entries if entry.required and not exists(entry.glob)]
+
+
+def _hinted(names: Iterable[str], settings: NoteSettings) -> Iterator[str]:
     """The few paths that are worth asking the settings about."""
     search = re.compile("|".join(map(re.escape, settings.hints()))).search
     return (name for name in names if search(name.lower()))

@@ -80,7 +80,7 @@ class Now:
     def _notes_in(self, root: str, commit: Commit) -> list[Note]:
         """Those in its tree, and those beside it that git does not track."""
         settings, files = self._settings_for(root).notes, objects.tree(root, commit.hash)
-        rules = {path: rule for path in note_files.hinted(files, settings) if (rule := settings.rule(path))}
+        rules = note_files.rules(files, settings)
         raw = dict(objects.contents(root, {files[path] for path in rules}))
         notes = []
         for path, rule in rules.items():

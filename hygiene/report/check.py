@@ -1,11 +1,11 @@
 """The outcome of `hygiene check` as text, JSON or GitHub annotations."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from hygiene import notes
+from hygiene.checks.note_size import archive_advice
 from hygiene.model import Size
 from hygiene.report.document import Block, Heading, Paragraph, Table, as_text
 from hygiene.tasks.check import Checked, Outcome
@@ -131,7 +131,7 @@ def _cure(note: Checked, root: str, folder: str) -> str:
     file = os.path.join(root, note.path)
     if not os.path.isabs(note.path) and os.path.splitdrive(file)[0] == os.path.splitdrive(folder)[0]:
         file = os.path.relpath(file, folder).replace(os.sep, "/")
-    return f"Run `hygiene archive {shlex.quote(file)}` to move its oldest sections out."
+    return archive_advice(file)
 
 
 def _verdict(outcome: Outcome) -> str:

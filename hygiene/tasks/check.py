@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from hygiene import config, notes, places
-from hygiene.config.notes import MEMORY_INDEX_LIMITS, NoteEntry, NoteSettings, glob_matches
+from hygiene.config.notes import MEMORY_INDEX_LIMITS, NoteEntry, NoteSettings
 from hygiene.model import InputError, NoteRule, Size, Unknown
 from hygiene.repo import note_files, note_versions
 from hygiene.repo.note_versions import Tree
@@ -86,7 +86,8 @@ def check(
 
 def project_of(folder: str, files: Sequence[str]) -> str:
     """The project whose settings apply: that of the first file, unless that lies in no repository or is auto-memory."""
-    if files and not files[0].startswith(places.config_dir()) and (root := places.repository_root(files[0])):
+    clients_own = os.path.join(places.config_dir(), "")
+    if files and not files[0].startswith(clients_own) and (root := places.repository_root(files[0])):
         return root
     return places.project_root(folder)
 
@@ -122,9 +123,7 @@ def _staged(root: str, settings: NoteSettings, named: dict[str, NoteRule]) -> li
     for name in named:
         if index.resolve(name) is None:
             raise InputError(f"{name} is not in git's index. Add it with `git add`, or leave out --staged.")
-    rules = named or {
-        name: rule for name in note_files.hinted(index.names(), settings) if (rule := settings.rule(name))
-    }
+    rules = named or note_files.rules(index.names(), settings)
     by_file: dict[str | None, _Found] = {}
     for name in sorted(rules, key=lambda name: index.resolve(name) != name):
         if (raw := index.read(name)) is not None:
@@ -133,11 +132,7 @@ def _staged(root: str, settings: NoteSettings, named: dict[str, NoteRule]) -> li
 
 
 def _missing(root: str, settings: NoteSettings, names: Sequence[str], staged: bool) -> list[str]:
-    def exists(glob: str) -> bool:
-        on_disk = os.path.isfile(os.path.join(root, glob.lstrip("/")))
-        return on_disk or any(glob_matches(glob, name) for name in names)
-
-    absent = [entry.glob for entry in settings.entries if entry.required and not exists(entry.glob)]
+    absent = note_files.missing(root, settings, names)
     if absent or names:
         return [
             f"The settings name the note {glob}, which does not exist. Create it, or mend `path`." for glob in absent

@@ -57,7 +57,9 @@ def analyse(here: bool, since: str | None, until: str | None, go_deep: bool, dat
 
 
 def of_replay(audit: Audit) -> Summary:
-    return summarise(in_memory(audit.request.files, audit.settings).narrowed(*audit.request.span, None))
+    request = audit.request
+    adopted = [file.path for file in audit.scan.files if file.path in request.strays]
+    return summarise(in_memory([*request.files, *adopted], audit.settings).narrowed(*request.span, None))
 
 
 def back_fill(given: Sequence[str]) -> Imported:

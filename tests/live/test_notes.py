@@ -126,3 +126,12 @@ def test_a_path_is_utf8_whatever_the_locale(over, monkeypatch):
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
         monkeypatch.setenv(name, value)
     assert "引継/HANDOFF.md" in wrote(over, "引継/HANDOFF.md")
+
+
+def test_a_named_note_is_missed_only_if_it_is_gone(repo, home):
+    (home / ".claude/hygiene.toml").write_text('off = ["coffee"]\n')
+    repo.write("hygiene.toml", '[[notes]]\npath = "AGENTS.md"\n')
+    repo.write("CLAUDE.md", "Be brief.\n")
+    assert "There is no AGENTS.md" in hook("SessionStart", repo.path, "s1")["systemMessage"]
+    (repo.path / "AGENTS.md").symlink_to("CLAUDE.md")
+    assert hook("SessionStart", repo.path, "s2") == {}

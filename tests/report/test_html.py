@@ -87,3 +87,11 @@ def test_a_browser_draws_it_in_light_and_dark(session, tmp_path, scheme, backgro
     options += [f"--user-data-dir={tmp_path / 'profile'}", f"--blink-settings=preferredColorScheme={scheme}"]
     subprocess.run(["chromium", *options, f"--screenshot={shot}", page.as_uri()], capture_output=True, timeout=120)
     assert first_pixel(shot.read_bytes()) == background
+
+
+def test_the_charts_include_a_worktree_that_is_gone(repo, tmp_path):
+    session = Session(repo, cwd=tmp_path / "feature")
+    session.commit("Grow", {"HANDOFF.md": lines(450)})
+    session.edit("app.py", NO_MATCH)
+    session.save()
+    assert "1 of 1 change" in hygiene("replay", "--format", "html").stdout

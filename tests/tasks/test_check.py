@@ -4,7 +4,7 @@ import pytest
 
 from hygiene import places
 from hygiene.testing import assert_notes_fit
-from tests.helpers import BIN, hygiene, hygiene_json, lines
+from tests.helpers import BIN, Repo, hygiene, hygiene_json, lines
 
 
 def statuses(*args, **options):
@@ -173,3 +173,14 @@ def test_a_limit_from_an_option_says_that_archive_does_not_know_it(repo):
     repo.write("HANDOFF.md", lines(450))
     assert "hygiene.toml" in hygiene_json("check", "--max-lines", "100")["notes"][0]["message"]
     assert "hygiene.toml" not in hygiene_json("check", "--max-bytes", "90000")["notes"][0]["message"]
+
+
+def test_a_project_named_like_the_clients_folder_keeps_its_own_settings(home):
+    project = Repo(home / ".claude-tools")
+    project.write("hygiene.toml", "max_lines = 10\n")
+    assert statuses(project.write("HANDOFF.md", lines(11))) == {"HANDOFF.md": "fail"}
+
+
+def test_the_suggested_command_does_not_take_a_note_for_an_option(repo):
+    repo.write("-handoff.md", lines(401))
+    assert "`hygiene archive ./-handoff.md`" in hygiene("check").stdout
