@@ -13,7 +13,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from hygiene.agents.claude.rebuild import rebuild
-from hygiene.agents.claude.rebuild_lines import identity, session_lines
+from hygiene.agents.claude.rebuild.records import identity, session_lines
 
 SET_BY_THE_RUN = {"session_id", "transcript_path", "agent_transcript_path"}
 NOT_IN_TRANSCRIPTS = {

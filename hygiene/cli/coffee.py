@@ -5,8 +5,9 @@ import typer
 
 from hygiene.cli.common import Format, FormatOption, show
 from hygiene.report import coffee as report
-from hygiene.report import coffee_data, html_coffee
+from hygiene.report import coffee_data
 from hygiene.report.document import as_json, as_text
+from hygiene.report.html import coffee as page
 from hygiene.tasks import coffee as task
 
 app = typer.Typer(name="coffee")
@@ -48,7 +49,7 @@ def coffee(
         case CoffeeFormat.csv:
             show(coffee_data.as_csv(analysis))
         case CoffeeFormat.html:
-            show(html_coffee.render(analysis))
+            show(page.render(analysis))
 
 
 @app.command("import")

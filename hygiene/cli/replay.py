@@ -6,7 +6,8 @@ import typer
 
 from hygiene.cli.common import show
 from hygiene.model import InputError, Size
-from hygiene.report import progress, whole
+from hygiene.report import progress
+from hygiene.report import replay as report
 from hygiene.report.document import Paragraph, as_json, as_markdown, as_text
 from hygiene.tasks import delivery
 from hygiene.tasks import replay as task
@@ -79,14 +80,14 @@ def replay(
         if wanted:
             with progress.bar("Hooks  ") as ran:
                 outcome = own_hooks.run(audit, hooks, own, ran)
-        results = whole.Results(audit, delivery.count(audit, sources, outcome and outcome.firings), outcome, explain)
+        results = report.Results(audit, delivery.count(audit, sources, outcome and outcome.firings), outcome, explain)
         _print(results, output)
     if outcome and outcome.gate and not outcome.gate.passed:
         raise typer.Exit(1)
 
 
 def _ask(hooks: "list[Hook]") -> None:
-    from hygiene.report.hooks import listing
+    from hygiene.report.replay.hooks import listing
 
     if not hooks:
         return
@@ -97,14 +98,14 @@ def _ask(hooks: "list[Hook]") -> None:
         raise InputError("Nothing was run.")
 
 
-def _print(results: whole.Results, output: ReplayFormat) -> None:
+def _print(results: report.Results, output: ReplayFormat) -> None:
     if output is ReplayFormat.json:
-        data = whole.data(results)
+        data = report.data(results)
         sys.stderr.writelines(f"hygiene: {plain(notice)}\n" for notice in data["notices"])
         show(as_json(data))
     elif output is ReplayFormat.html:
-        from hygiene.report import html_replay
+        from hygiene.report.html import replay as page
 
-        show(html_replay.render(results.audit, whole.blocks(results)))
+        show(page.render(results.audit, report.blocks(results)))
     else:
-        show((as_markdown if output is ReplayFormat.markdown else as_text)(whole.blocks(results)))
+        show((as_markdown if output is ReplayFormat.markdown else as_text)(report.blocks(results)))

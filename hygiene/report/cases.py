@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from hygiene.replay.cases_pick import MOST_CASES
+from hygiene.replay.cases.pick import MOST_CASES
 from hygiene.report.document import Block, Paragraph, Verbatim
 from hygiene.tasks.cases import Saved, Verdict
 from hygiene.text import excerpt, plural

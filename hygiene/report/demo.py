@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hygiene.report import delivery, replay, replay_json
 from hygiene.report.document import Block, Paragraph
+from hygiene.report.replay import delivery, overview, overview_json
 from hygiene.tasks.demo import Demo
 
 _PREFACE = (
@@ -15,9 +15,9 @@ _PREFACE = (
 def blocks(demo: Demo) -> list[Block]:
     earlier = delivery.blocks(demo.earlier, "Before 21 September: due → fired → delivered → heeded")
     then = f"`{demo.command} --explain`" if demo.command else "`hygiene replay` in a repository of your own"
-    return [Paragraph(_PREFACE), *replay.blocks(demo.silent_weeks), *earlier, Paragraph(f"Next, run {then}.")]
+    return [Paragraph(_PREFACE), *overview.blocks(demo.silent_weeks), *earlier, Paragraph(f"Next, run {then}.")]
 
 
 def data(demo: Demo) -> dict[str, Any]:
     more = {"reconstruction": _PREFACE, "earlier": {"delivery": delivery.data(demo.earlier)}}
-    return replay_json.data(demo.silent_weeks) | more
+    return overview_json.data(demo.silent_weeks) | more

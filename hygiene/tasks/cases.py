@@ -9,8 +9,8 @@ from hygiene import config, places
 from hygiene.checks import note_size
 from hygiene.replay import audit, cases
 from hygiene.replay.cases import Case
-from hygiene.replay.cases_pick import Picked
-from hygiene.replay.cases_stage import Staged, stage
+from hygiene.replay.cases.pick import Picked
+from hygiene.replay.cases.stage import Staged, stage
 from hygiene.replay.outside import hooks, runner
 from hygiene.replay.outside.score import speaks_of
 from hygiene.replay.outside.scratch import remove

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hygiene import checks, places
 from hygiene.config.table import did_you_mean
 from hygiene.model import InputError
-from hygiene.replay import cases_pick
 from hygiene.replay.audit import Audit
+from hygiene.replay.cases.pick import pick
 from hygiene.replay.outside import hooks, runner
 from hygiene.replay.outside.hooks import Hook
 from hygiene.replay.outside.past import AuditedPast, recordings
@@ -128,7 +128,7 @@ def run(audit: Audit, to_run: Sequence[Hook], options: HookOptions, progress: Pr
         lost = {(o.session if expected.per_session else o.id) for one in scores.values() for o in one.missed}
         missed = {o.id for o in expected.occasions if o.id in lost or o.session in lost}
         fired = {one.id for record in records for one in record.runs if speaks_of(expected.check, one)}
-        picked = cases_pick.pick(audit, expected, missed, fired if records else None)
+        picked = pick(audit, expected, missed, fired if records else None)
         saved = cases.save(picked, options.save_cases, project)
     rivals = [record.runs for record in records if not record.hook.source]
     return Outcome(

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from hygiene.agents.claude.rebuild import rebuild
-from hygiene.agents.claude.rebuild_lines import identity
+from hygiene.agents.claude.rebuild.records import identity
 from tests.replay.outside.recorded import Lines
 
 PRE, POST, FAILURE, BATCH = "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"

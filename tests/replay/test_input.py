@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from hygiene.replay import workers
-from hygiene.report import replay_json
+from hygiene.report.replay import overview_json
 from hygiene.tasks import replay as task
 from tests.helpers import BIN, Repo, hygiene, hygiene_json, lines
 from tests.timeline import HOUR, T0, Session, note, replay
@@ -74,7 +74,7 @@ def test_workers_give_the_same_report_as_one_process(repo, session, monkeypatch)
         other.save()
     monkeypatch.setattr(workers, "_BATCH_BYTES", 1)
     with task.replay(task.Options()) as audit:
-        assert replay_json.data(audit).items() <= replay().items()
+        assert overview_json.data(audit).items() <= replay().items()
 
 
 def test_damage_and_strangers_are_named(session, tmp_path):

@@ -1,5 +1,5 @@
 from hygiene.model import Size
-from hygiene.report.replay import sparkline
+from hygiene.report.replay.overview import sparkline
 from tests.helpers import hygiene, hygiene_json, lines
 from tests.timeline import Session
 

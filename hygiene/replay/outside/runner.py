@@ -16,7 +16,7 @@ from typing import NamedTuple, Protocol
 from hygiene.agents.claude import matchers
 from hygiene.agents.claude.effects import Effect
 from hygiene.agents.claude.rebuild import Moment, rebuild
-from hygiene.agents.claude.rebuild_lines import identity, session_lines
+from hygiene.agents.claude.rebuild.records import identity, session_lines
 from hygiene.replay.outside.hooks import Hook
 from hygiene.replay.outside.process import Processes
 from hygiene.replay.outside.scratch import Scratch, remove

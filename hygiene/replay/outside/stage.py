@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from hygiene import paths, places
 from hygiene.agents.claude.rebuild import Moment
-from hygiene.agents.claude.rebuild_lines import raw_lines
+from hygiene.agents.claude.rebuild.records import raw_lines
 from hygiene.replay.outside.pathmap import PathMap
 from hygiene.replay.outside.scratch import Scratch, remove, write
 from hygiene.shell import home_of

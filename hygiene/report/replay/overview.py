@@ -16,8 +16,8 @@ from hygiene.replay.episodes import Episode
 from hygiene.replay.score import NoteRecord
 from hygiene.report import guard_replay, times
 from hygiene.report.document import Block, Bullets, Heading, Paragraph, Table, Verbatim
-from hygiene.report.replay_headline import headline, is_scored, scope
-from hygiene.report.replay_notices import notices
+from hygiene.report.replay.headline import headline, is_scored, scope
+from hygiene.report.replay.notices import notices
 from hygiene.text import plural
 
 _BARS = "▁▂▃▄▅▆▇█"

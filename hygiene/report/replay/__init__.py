@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hygiene.replay.audit import Audit
-from hygiene.report import delivery, replay, replay_explain, replay_json
 from hygiene.report.document import Block
+from hygiene.report.replay import delivery, explain, overview, overview_json
 from hygiene.tasks.delivery import Deliveries
 
 if TYPE_CHECKING:
@@ -20,10 +20,11 @@ class Results(NamedTuple):
 
 def blocks(results: Results) -> list[Block]:
     audit, outcome = results.audit, results.hooks
-    found = [] if audit.request.asked else [*replay.blocks(audit), *delivery.blocks(results.deliveries)]
-    found += replay_explain.blocks(audit) if results.explain else ()
+    found = [] if audit.request.asked else [*overview.blocks(audit), *delivery.blocks(results.deliveries)]
+    found += explain.blocks(audit) if results.explain else ()
     if outcome:
-        from hygiene.report import cases, hooks
+        from hygiene.report import cases
+        from hygiene.report.replay import hooks
 
         found += hooks.blocks(outcome)
         found += cases.saved(outcome.saved) if outcome.saved else ()
@@ -32,10 +33,10 @@ def blocks(results: Results) -> list[Block]:
 
 
 def data(results: Results) -> dict[str, Any]:
-    fields = replay_json.data(results.audit, results.explain)
+    fields = overview_json.data(results.audit, results.explain)
     fields["delivery"] = delivery.data(results.deliveries)
     if results.hooks:
-        from hygiene.report import hooks, hooks_json
+        from hygiene.report.replay import hooks, hooks_json
 
         fields |= hooks_json.data(results.hooks)
         fields["notices"] += [hooks.LIMITS] if results.hooks.records else []

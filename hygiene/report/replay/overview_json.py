@@ -10,10 +10,10 @@ from hygiene.replay.episodes import Episode
 from hygiene.replay.score import NoteRecord
 from hygiene.replay.settle import Settled
 from hygiene.report import guard_replay, times
-from hygiene.report.replay import check_counts
-from hygiene.report.replay_explain import explained
-from hygiene.report.replay_headline import headline
-from hygiene.report.replay_notices import notices
+from hygiene.report.replay.explain import explained
+from hygiene.report.replay.headline import headline
+from hygiene.report.replay.notices import notices
+from hygiene.report.replay.overview import check_counts
 
 
 def data(audit: Audit, explain: bool = False) -> dict[str, Any]:

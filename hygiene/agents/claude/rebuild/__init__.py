@@ -8,8 +8,8 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from hygiene.agents.claude import rebuild_tools as tools
-from hygiene.agents.claude.rebuild_lines import (
+from hygiene.agents.claude.rebuild import results
+from hygiene.agents.claude.rebuild.records import (
     Json,
     Line,
     agent_meta,
@@ -160,11 +160,11 @@ class _Session:
                 agent.reply = self.here, string(block.get("text"))
 
     def _user(self, agent: _Agent, record: Json, content: Any) -> None:
-        results = [block for block in blocks(content) if block.get("type") == "tool_result"]
-        for block in results:
+        answers = [block for block in blocks(content) if block.get("type") == "tool_result"]
+        for block in answers:
             self._result(agent, block, record)
         text = text_of(content)
-        if results or (record.get("isMeta") and "hook feedback" not in text[:30]):
+        if answers or (record.get("isMeta") and "hook feedback" not in text[:30]):
             return
         if text.startswith("[Request interrupted by user"):
             agent.reply = None
@@ -204,7 +204,7 @@ class _Session:
         fields = self._about(agent) | self._call(call)
         if call.get("name") in ("Task", "Agent") and not mapping(record.get("toolUseResult")).get("isAsync"):
             self._settle(self.agents.get(string(mapping(record.get("toolUseResult")).get("agentId")) or "?"))
-        fate = tools.fate(string(call.get("name")), block, record)
+        fate = results.fate(string(call.get("name")), block, record)
         took = {"duration_ms": max(0, round((self.here.line.time - began.line.time) * 1000))}
         fields |= took if self.generation >= _NEWEST and fate in ("succeeded", "failed") else {}
         if fate == "invalid":
@@ -212,10 +212,10 @@ class _Session:
         elif fate == "succeeded":
             if self.here.cwd != began.cwd and self.generation >= _NEWEST and call.get("name") == "Bash":
                 self._emit("CwdChanged", {"old_cwd": began.cwd, "new_cwd": self.here.cwd}, key)
-            self._emit("PostToolUse", fields | {"tool_response": tools.response(call, block, record)}, key)
+            self._emit("PostToolUse", fields | {"tool_response": results.response(call, block, record)}, key)
         elif fate == "failed" and self.generation >= _V2:
-            self._emit("PostToolUseFailure", fields | tools.failure(block), key)
-        elif tools.was_asked(block, record) and self.generation >= _NEWEST:
+            self._emit("PostToolUseFailure", fields | results.failure(block), key)
+        elif results.was_asked(block, record) and self.generation >= _NEWEST:
             fields.pop("tool_use_id", None)
             self._emit("PermissionRequest", fields, key)
         if record.get("toolDenialByPerson"):

@@ -7,10 +7,11 @@ from hygiene.commits.detectors import SCORED
 from hygiene.notes import amount, exceeded
 from hygiene.replay.audit import Audit
 from hygiene.replay.score import NoteRecord
-from hygiene.report import html_coffee, times
+from hygiene.report import times
 from hygiene.report.document import Block, Heading, Verbatim
-from hygiene.report.html import Html, block, note, page, section, tag
-from hygiene.report.html_charts import Plot
+from hygiene.report.html import coffee
+from hygiene.report.html.charts import Plot
+from hygiene.report.html.markup import Html, block, note, page, section, tag
 from hygiene.tasks.coffee import of_replay
 
 _LANE = 20
@@ -34,9 +35,7 @@ def render(audit: Audit, blocks: Iterable[Block]) -> str:
         else:
             rest.append(section("", map(block, group), wide=True))
     summary = of_replay(audit)
-    return page(
-        "Replay", map(block, groups[0]), [*notes, *(html_coffee.charts(summary) if summary.days else ()), *rest]
-    )
+    return page("Replay", map(block, groups[0]), [*notes, *(coffee.charts(summary) if summary.days else ()), *rest])
 
 
 def _chart_for(audit: Audit, heading: Block) -> list[Html]:

@@ -4,7 +4,7 @@ import re
 from typing import Any, Literal
 
 from hygiene.agents.claude import tools
-from hygiene.agents.claude.rebuild_lines import Json, mapping, string, text_of
+from hygiene.agents.claude.rebuild.records import Json, mapping, string, text_of
 from hygiene.model import Call
 
 Fate = Literal["succeeded", "failed", "stopped", "invalid"]

@@ -1,0 +1,1 @@
+"""The HTML pages of `hygiene coffee` and `hygiene replay`."""
