@@ -14,6 +14,11 @@ def is_windows(path: str) -> bool:
     return has_drive(path) or path.startswith(("\\\\", "//"))
 
 
+def is_absolute(path: str) -> bool:
+    """For a canonical path. `os.path.isabs` knows only this machine's kind."""
+    return path.startswith("/") or has_drive(path)
+
+
 def canonical(path: str, base: str = "") -> str:
     """Resolve a path against a folder. On Windows, Git Bash's `/c/x` is `C:/x`."""
     if not path:

@@ -51,6 +51,11 @@ def repository_root(folder: str) -> str | None:
     return folder
 
 
+def recorded_repository(folder: str) -> str | None:
+    """As `repository_root`, for a transcript's folder, which may be gone or be another machine's."""
+    return repository_root(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None
+
+
 def project_root(folder: str) -> str:
     return repository_root(folder) or os.path.abspath(folder)
 

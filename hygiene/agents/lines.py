@@ -19,6 +19,7 @@ _RESCUE_ATTEMPTS = 8
 UNREADABLE = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 
 Shape = TypeVar("Shape")
+Default = TypeVar("Default")
 
 
 def open_lines(path: str, start: int = 0) -> IO[bytes]:
@@ -98,7 +99,7 @@ def part(raw: msgspec.Raw, decoder: "msgspec.json.Decoder[Shape]") -> Shape | No
             return None
 
 
-def seconds(timestamp: Any, default: float) -> float:
+def seconds(timestamp: Any, default: Default) -> float | Default:
     """An ISO time; without a zone it is UTC, so that the reader's own zone never changes a result."""
     try:
         time = datetime.fromisoformat(timestamp)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from hygiene.cli.common import Format, FormatOption, show
+from hygiene.cli.common import Format, FormatOption, SinceOption, UntilOption, show
 from hygiene.report import coffee as report
 from hygiene.report import coffee_data
 from hygiene.report.document import as_json, as_text
@@ -31,8 +31,8 @@ def coffee(
         typer.Option("--source", metavar="DB", help="Coffee Debt's hermes.db, state.db or knowledge.db, for --deep."),
     ] = None,
     here: Annotated[bool, typer.Option("--here", help="Only this project.")] = False,
-    since: Annotated[str | None, typer.Option(metavar="TIME", help="A UTC date, an ISO time, or an age: 30d.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="As --since. A date includes its day.")] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
     output: Annotated[CoffeeFormat, typer.Option("--format", help="How to print the result.")] = CoffeeFormat.text,
 ) -> None:
     """Show the agent's coffee debt, and where its mistakes come from."""

@@ -1,4 +1,4 @@
-"""What the commands share: the format option and printing."""
+"""What the commands share: options and printing."""
 
 import sys
 from enum import StrEnum
@@ -13,6 +13,8 @@ class Format(StrEnum):
 
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+SinceOption = Annotated[str | None, typer.Option(metavar="TIME", help="A UTC date, an ISO time, or an age: 30d.")]
+UntilOption = Annotated[str | None, typer.Option(metavar="TIME", help="As --since. A date includes its day.")]
 
 
 def show(text: str) -> None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hygiene.cli.common import show
+from hygiene.cli.common import SinceOption, UntilOption, show
 from hygiene.model import InputError, Size
 from hygiene.report import progress
 from hygiene.report import replay as report
@@ -39,8 +39,8 @@ def replay(
     ] = None,
     every_project: Annotated[bool, typer.Option("--all", help="Take every project's transcripts.")] = False,
     repo: Annotated[str | None, typer.Option(metavar="DIR", help="The clone to replay against.")] = None,
-    since: Annotated[str | None, typer.Option(metavar="TIME", help="A UTC date, an ISO time, or an age: 30d.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="As --since. A date includes its day.")] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
     max_lines: Annotated[int | None, typer.Option(min=1, metavar="N", help="What if this were the limit?")] = None,
     max_bytes: Annotated[int | None, typer.Option(min=1, metavar="N", help="What if this were the limit?")] = None,
     explain: Annotated[

@@ -39,7 +39,7 @@ class Place(NamedTuple):
 
 def place_of(folder: str, fallback: str, settings_for: Callable[[str | None], Settings]) -> Place:
     """A folder that is in no repository here, as one from another machine, belongs to `fallback`."""
-    root = places.repository_root(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None
+    root = places.recorded_repository(folder)
     if root is None and fallback and fallback != folder:
         return place_of(fallback, "", settings_for)
     settings = settings_for(root or (folder if os.path.isdir(folder) else None))

@@ -31,7 +31,7 @@ class Figures:
     def matching(self, project: str, file: str) -> list[float]:
         """Those of the file itself. Of two projects' files of one name, neither is taken for the other."""
         file = _path(file)  # the original hooks store a path as it came
-        absolute = file.startswith(("/", "~/")) or paths.has_drive(file)
+        absolute = paths.is_absolute(file) or file.startswith("~/")
         whole = "/" + (file if absolute or not project else f"{project}/{file}").lstrip("/")
         named = self._by_name.get(file.rpartition("/")[2], [])
         if found := [figure for path, figure in named if whole.endswith(path)]:

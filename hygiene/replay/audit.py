@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hygiene import config, engine, places
+from hygiene import config, engine, paths, places
 from hygiene.checks.context import Context
 from hygiene.config import Settings
 from hygiene.model import Event, Finding, InputError, Size
@@ -12,9 +12,10 @@ from hygiene.replay import adoption, score, workers
 from hygiene.replay.adoption import Trust
 from hygiene.replay.merge import merge
 from hygiene.replay.projects import Project, Territory, repository_on_disk
-from hygiene.replay.scan import Scan, Span
+from hygiene.replay.scan import Scan
 from hygiene.replay.score import NoteRecord
 from hygiene.replay.settle import Settled, settle
+from hygiene.replay.span import Span
 from hygiene.replay.then import Then
 from hygiene.repo.history import History
 
@@ -47,11 +48,11 @@ class Audit:
     def label(self, note: NoteRecord) -> str:
         """A note's path: from the root in the one project at hand, and in full in any other."""
         alone = note.project is self.primary or len(self.territory.projects) == 1
-        outside = note.name.startswith("/") or note.name[1:3] == ":/"
+        outside = paths.is_absolute(note.name)
         return note.name if alone or outside else f"{note.project.root.rstrip('/')}/{note.name}"
 
 
-def run(request: Request, progress: workers.Progress = lambda done, total: None) -> Audit:
+def run(request: Request, progress: workers.Progress = workers.no_progress) -> Audit:
     audit = Audit(request, _settings(request.root, request.what_if))
 
     def open_primary() -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from hygiene.model import Size
 from hygiene.notes import exceeded
-from hygiene.replay.scan import Span
+from hygiene.replay.span import Span
 from hygiene.repo.history import Change, History
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from hygiene.replay.scan import Scan, Session, Span
+from hygiene.replay.scan import Scan, Session
+from hygiene.replay.span import Span
 
 
 def merge(scans: Iterable[Scan], span: Span) -> Scan:

@@ -76,5 +76,5 @@ def _key(folder: str) -> str:
 
 
 def repository_on_disk(folder: str) -> str | None:
-    root = places.repository_root(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None
+    root = places.recorded_repository(folder)
     return paths.canonical(root) if root else None

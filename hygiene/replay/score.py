@@ -10,8 +10,8 @@ from hygiene.model import Note, NoteRule, Result, Size
 from hygiene.replay import episodes
 from hygiene.replay.episodes import Episode
 from hygiene.replay.projects import Project
-from hygiene.replay.scan import Span
 from hygiene.replay.settle import Settled
+from hygiene.replay.span import Span
 from hygiene.replay.then import Then, is_over
 from hygiene.repo import note_files
 

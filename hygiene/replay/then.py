@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from hygiene import paths
 from hygiene.commits.matching import Match, is_copy, window
 from hygiene.model import Note, Result, SessionStart, Size, Unknown
 from hygiene.notes import exceeded
@@ -78,7 +79,7 @@ class Then:
         else:
             lost = project is one.project and one.outcome.state != "failed" and one.result is not None
             trees = [self.at(project, time, call.branch, call.session, may_have_changed=lost)]
-        return [(name, note) for tree in trees for name, note in tree.items() if not _is_outside(note.path)]
+        return [(name, note) for tree in trees for name, note in tree.items() if not paths.is_absolute(note.path)]
 
     def _in_commit(self, history: History, one: Settled, match: Match) -> dict[str, Note]:
         """A rewritten commit's tree may hold a version of a note that was written only after the call."""
@@ -153,7 +154,3 @@ def _as_seen(sighting: Sighting, session: str, doubt_either_way: bool = False) -
     if sighting.session == session or not (doubt_either_way or is_over(sighting.note)):
         return sighting.note
     return sighting.note._replace(size=Unknown("it was last seen, uncommitted, in an earlier session"))
-
-
-def _is_outside(path: str) -> bool:
-    return path.startswith("/") or path[1:3] == ":/"

@@ -11,7 +11,8 @@ from hygiene import config, places
 from hygiene.agents import discover
 from hygiene.config import Settings
 from hygiene.model import InputError
-from hygiene.replay.scan import Scan, Span, scan
+from hygiene.replay.scan import Scan, scan
+from hygiene.replay.span import Span
 
 _BATCH_BYTES = 4 * 1024**2  # less than this is read sooner than a process starts
 _MOST_WORKERS = 16
@@ -24,6 +25,14 @@ class Job(NamedTuple):
     span: Span
     asked: tuple[str, ...] = ()
     each_project: bool = False  # take each session's settings from the project that it ran in
+
+
+def no_progress(done: int, total: int) -> None:
+    """For a caller that shows none."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def scans(files: Iterable[str], job: Job, progress: Progress, meanwhile: Callable[[], object]) -> list[Scan]:
@@ -40,15 +49,15 @@ def scans(files: Iterable[str], job: Job, progress: Progress, meanwhile: Callabl
 def _run(
     batches: list[tuple[int, list[list[str]]]], job: Job, meanwhile: Callable[[], object]
 ) -> Iterator[tuple[int, list[Scan]]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if min(cores, len(batches)) < 2:
+    workers = min(cores(), len(batches), _MOST_WORKERS)
+    if workers < 2:
         meanwhile()
         yield from ((size, _scan_batch(units, job)) for size, units in batches)
         return
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
-    pool = ProcessPoolExecutor(min(cores, len(batches), _MOST_WORKERS), initializer=_start_worker)
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
     try:
         sizes = {pool.submit(_scan_batch, units, job): size for size, units in batches}
         meanwhile()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from hygiene import paths
 from hygiene.coffee.deep import Deep, File
 from hygiene.coffee.rates import Pattern, Rates, Row
 from hygiene.coffee.stats import ENOUGH, Rate
@@ -232,7 +233,7 @@ def short_path(path: str, width: int = 30) -> str:
 
 
 def file_name(project: str, file: str) -> str:
-    outside = file.startswith(("/", "~")) or file[1:2] == ":"
+    outside = paths.is_absolute(file) or file.startswith("~")
     return without_home(file if outside or not project else f"{project.rpartition('/')[2]}/{file}")
 
 

@@ -14,7 +14,7 @@ from hygiene.replay.cases.stage import Staged, stage
 from hygiene.replay.outside import hooks, runner
 from hygiene.replay.outside.score import speaks_of
 from hygiene.replay.outside.scratch import remove
-from hygiene.replay.workers import Progress
+from hygiene.replay.workers import Progress, no_progress
 from hygiene.text import excerpt
 
 # Where a hook for each check would listen.
@@ -59,7 +59,7 @@ class Saved(NamedTuple):
     present: int  # shapes that the folder already had
 
 
-def run(paths: Sequence[str], subject: Subject, progress: Progress = lambda done, total: None) -> list[Verdict]:
+def run(paths: Sequence[str], subject: Subject, progress: Progress = no_progress) -> list[Verdict]:
     loaded = {file: cases.load(file) for file in cases.find(paths)}
     verdicts = []
     for file, case in loaded.items():

@@ -10,7 +10,8 @@ import time
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from hygiene import places
-from hygiene.agents.claude.settings import EVENTS, Json
+from hygiene.agents import Json
+from hygiene.agents.claude.settings import EVENTS
 from hygiene.model import InputError
 from hygiene.repo import git
 from hygiene.tasks import files

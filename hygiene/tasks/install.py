@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from hygiene import places
+from hygiene.agents import Json
 from hygiene.agents.claude import settings, version
-from hygiene.agents.claude.settings import Hook, Json
+from hygiene.agents.claude.settings import Hook
 from hygiene.agents.claude.version import Client
 from hygiene.model import InputError
 from hygiene.repo import git, note_versions

@@ -96,7 +96,7 @@ def chosen(options: HookOptions) -> list[Hook]:
 
 
 def run(audit: Audit, to_run: Sequence[Hook], options: HookOptions, progress: Progress) -> Outcome:
-    sessions, past, span = recordings(audit), AuditedPast(audit), audit.request.span
+    sessions, past = recordings(audit), AuditedPast(audit)
     if not sessions and audit.scan.sessions:
         raise InputError(
             f"Only {plural(len(audit.scan.sessions), 'session')} of other clients could be read. Hooks are replayed, "
@@ -112,7 +112,7 @@ def run(audit: Audit, to_run: Sequence[Hook], options: HookOptions, progress: Pr
             f"The check {check} is switched off, so nothing was due. Take it out of `off` in the settings."
         )
     project = audit.request.root or places.project_root(os.getcwd())
-    plan = runner.Plan(to_run, project, options.session_per_call, span.since, span.until)
+    plan = runner.Plan(to_run, project, options.session_per_call, audit.request.span)
     done = runner.run(plan, sessions, past, progress) if to_run else runner.Runs([], Counter())
     expected = past.expectation(check, options.session_per_call) if check else None
     records = [

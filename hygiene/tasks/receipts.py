@@ -6,7 +6,8 @@ import os
 from dataclasses import asdict, dataclass, field
 
 from hygiene import places
-from hygiene.agents.claude.settings import Hook, Json
+from hygiene.agents import Json
+from hygiene.agents.claude.settings import Hook
 from hygiene.model import InputError
 from hygiene.tasks import client_files, files
 

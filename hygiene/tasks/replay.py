@@ -5,10 +5,8 @@ import re
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from hygiene import places
@@ -16,8 +14,8 @@ from hygiene.agents import discover
 from hygiene.model import InputError, Size
 from hygiene.replay import audit
 from hygiene.replay.audit import Audit, Request
-from hygiene.replay.scan import Span
-from hygiene.replay.workers import Progress
+from hygiene.replay.span import span_of
+from hygiene.replay.workers import Progress, no_progress
 from hygiene.repo import git
 
 STDIN = "<stdin>"
@@ -34,7 +32,7 @@ class Options(NamedTuple):
 
 
 @contextmanager
-def replay(options: Options, progress: Progress = lambda done, total: None) -> Iterator[Audit]:
+def replay(options: Options, progress: Progress = no_progress) -> Iterator[Audit]:
     """The audit's files can be read again until the block ends, even one that came from standard input."""
     asked = tuple(word for word in options.paths if options.explain and _is_call_id(word))
     given = [path for path in options.paths if path not in asked]
@@ -83,31 +81,6 @@ def _root(repo: str | None) -> str | None:
     if root := places.repository_root(folder):
         return root
     raise InputError(f"--repo {repo}: it is not a git repository. Name a clone of the repository.")
-
-
-def span_of(since: str | None, until: str | None) -> Span:
-    span = Span()
-    if since is not None:
-        span = span._replace(since=_moment("--since", since, end_of_day=False))
-    if until is not None:
-        span = span._replace(until=_moment("--until", until, end_of_day=True))
-    if span.since >= span.until:
-        raise InputError(f"--since {since} is not before --until {until}.")
-    return span
-
-
-def _moment(option: str, text: str, end_of_day: bool) -> float:
-    """UTC unless a zone is given, as in the report."""
-    if ago := re.fullmatch(r"(\d{1,4})([hdw])", text):
-        return time.time() - int(ago[1]) * {"h": 3_600, "d": 86_400, "w": 604_800}[ago[2]]
-    try:
-        if len(text) <= len("2026-01-01"):
-            day = date.fromisoformat(text) + timedelta(days=end_of_day)
-            return datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()
-        moment = datetime.fromisoformat(text)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
-        raise InputError(f"{option} {text!r} is not a time. Write 2026-09-21, 2026-09-21T14:00+09:00 or 30d.") from None
 
 
 def _refuse_if_empty(done: Audit, options: Options, given: Sequence[str]) -> None:

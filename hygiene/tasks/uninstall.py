@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hygiene import places
+from hygiene.agents import Json
 from hygiene.agents.claude import settings
-from hygiene.agents.claude.settings import Json
 from hygiene.model import InputError
 from hygiene.tasks import client_files, files, receipts
 from hygiene.tasks.client_files import OPTIONS, SCOPES, Change, Scope, SettingsFile

@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
+
+from hygiene.agents.claude.tools import release
+from hygiene.agents.lines import seconds
 
 _HEAD = 1500  # a record says what it is within this many bytes, so the bulk of a long line is never searched
 _LONGEST = 10_000  # the client passes on no more
@@ -38,8 +40,8 @@ def shown(line: bytes) -> tuple[Shown, ...]:
         return ()
     try:
         record = json.JSONDecoder().raw_decode(line.decode("utf-8-sig", "replace").lstrip())[0]
-        stamp = datetime.fromisoformat(record["timestamp"])
-        time = (stamp if stamp.tzinfo else stamp.replace(tzinfo=UTC)).timestamp()
+        if (time := seconds(record["timestamp"], None)) is None:
+            return ()
         origin = str(record.get("uuid") or time), str(record.get("sessionId", "")), time, str(record.get("cwd", ""))
         return tuple(
             Shown(*origin, str(call), str(event), text[:_LONGEST], model, person)
@@ -52,7 +54,7 @@ def shown(line: bytes) -> tuple[Shown, ...]:
 
 def records(version: str) -> bool:
     """Whether this client version writes what hooks said into the transcript. Those between keep only denials."""
-    number = tuple(map(int, re.findall(r"\d+", version)[:3]))
+    number = release(version)
     return (1,) <= number < (2,) or number >= (2, 1, 91)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from hygiene import paths
+from hygiene.agents import as_text
 from hygiene.agents.claude import prompts, tools
-from hygiene.agents.claude.tools import as_text
 from hygiene.model import Call, Event, Prompt, SessionStart
 
 _CONTEXT_LIMIT = 9_500  # the client turns 10,000 characters or more into a file

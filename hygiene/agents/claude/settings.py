@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-Json = dict[str, Any]
+from hygiene.agents import Json, field, string
+
 Version = tuple[int, ...]
 
 OLDEST: Version = (1, 0, 128)
@@ -52,8 +53,7 @@ class Hook(NamedTuple):
 
 
 def command_of(handler: object) -> str:
-    command = handler.get("command") if isinstance(handler, dict) else None
-    return command if isinstance(command, str) else ""
+    return string(field(handler, "command"))
 
 
 def our_hooks(program: str, version: Version) -> list[Hook]:

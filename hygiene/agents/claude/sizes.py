@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from hygiene.agents.claude.tools import as_text, field, too_large
+from hygiene.agents import as_text, field
+from hygiene.agents.claude.tools import too_large
 from hygiene.model import Result, Size
 from hygiene.notes import measure
 

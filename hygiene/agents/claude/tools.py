@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hygiene import paths
+from hygiene.agents import as_text, field
 from hygiene.model import Call, Dialect, Result, Status, ToolKind
 
 _KINDS: dict[str, ToolKind] = {
@@ -39,13 +40,6 @@ def describe(tool: str, given: Any, cwd: str) -> tuple[ToolKind, str, Dialect, s
         return kind, as_text(fields.get("command")), "powershell" if tool == "PowerShell" else "bash", ""
     path = as_text(fields.get("file_path") or fields.get("notebook_path"))
     return kind, "", "bash", paths.canonical(path, cwd) if path else ""
-
-
-def as_text(content: Any) -> str:
-    """Content is a string or a list of blocks."""
-    if isinstance(content, list):
-        return "\n".join(as_text(block.get("text") if isinstance(block, dict) else block) for block in content)
-    return content if isinstance(content, str) else ""
 
 
 def succeeded(call: Call, time: float, cwd: str, response: Any, text: str = "", offset: int = 0) -> Result:
@@ -102,8 +96,12 @@ def is_bare_denial(result: Result, version: str) -> bool:
     """Some versions give a hook's reason with no marker, but start every real shell failure with its exit code."""
     if result.call.kind != "shell" or result.status != "error" or result.exit_code is not None:
         return False
-    release = tuple(map(int, re.findall(r"\d{1,6}", version)[:3]))
-    return (2, 0, 35) <= release < (2, 1, 217) and not re.match(_RAN_WITHOUT_CODE, result.output)
+    return (2, 0, 35) <= release(version) < (2, 1, 217) and not re.match(_RAN_WITHOUT_CODE, result.output)
+
+
+def release(version: str) -> tuple[int, ...]:
+    """A transcript's `version`, in a form that can be compared. Empty if it holds no number."""
+    return tuple(map(int, re.findall(r"\d{1,6}", version)[:3]))
 
 
 def too_large(text: str) -> tuple[float, str] | None:
@@ -113,9 +111,3 @@ def too_large(text: str) -> tuple[float, str] | None:
         return (float(found[1].replace(",", "")), found[2]) if found else None
     except ValueError:
         return None
-
-
-def field(value: Any, *names: str) -> Any:
-    for name in names:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value

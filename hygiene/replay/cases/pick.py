@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from hygiene import places
+from hygiene import paths, places
 from hygiene.agents.claude.matchers import simple_commands
 from hygiene.agents.transcript import Transcript
 from hygiene.checks import note_size
@@ -184,8 +184,11 @@ def _notes(audit: Audit, result: Result, one: Settled | None) -> tuple[CaseNote,
         return ()
     then = audit.then.at(project, result.time, result.call.branch, result.session)
     notes: Collection[Note] = [note for _, note in audit.then.during(one, project)] if one else then.values()
-    known = [n for n in notes if isinstance(n.size, Size) and n.size.lines and not re.match(r"/|\w:", n.path)]
-    measured = {note: CaseNote(note.path, note.size, note.rule.limits) for note in known if isinstance(note.size, Size)}
+    measured = {
+        note: CaseNote(note.path, note.size, note.rule.limits)
+        for note in notes
+        if isinstance(note.size, Size) and note.size.lines and not paths.is_absolute(note.path)
+    }
     over = [kept for note, kept in measured.items() if is_over(note)]
     return tuple(dict.fromkeys(over or sorted(measured.values(), key=lambda note: note.size.lines or 0)[-1:]))
 

@@ -21,7 +21,8 @@ from hygiene.replay.outside.hooks import Hook
 from hygiene.replay.outside.process import Processes
 from hygiene.replay.outside.scratch import Scratch, remove
 from hygiene.replay.outside.stage import Stage
-from hygiene.replay.workers import Progress
+from hygiene.replay.span import Span
+from hygiene.replay.workers import Progress, cores, no_progress
 from hygiene.store.redact import safe_excerpt
 
 _KEPT = 2000  # characters of each answer
@@ -65,11 +66,10 @@ class Plan(NamedTuple):
     hooks: Sequence[Hook]
     project: str  # where today's scripts are
     session_per_call: bool = False
-    since: float = float("-inf")
-    until: float = float("inf")
+    span: Span = Span()
 
 
-def run(plan: Plan, recordings: Sequence[Recording], past: Past, progress: Progress = lambda done, total: None) -> Runs:
+def run(plan: Plan, recordings: Sequence[Recording], past: Past, progress: Progress = no_progress) -> Runs:
     """Where sessions share lines, the earlier in `recordings` owns them."""
     # Hooks from one settings file may work together. Those on the command line are rivals, and share nothing.
     teams: dict[object, list[int]] = {}
@@ -78,13 +78,13 @@ def run(plan: Plan, recordings: Sequence[Recording], past: Past, progress: Progr
             teams.setdefault(hook.source or index, []).append(index)
     events = {event for hook in plan.hooks for event in hook.events}
     copies = _copied_lines(recordings)
-    workers = max(1, min(len(recordings), _cores()))
+    workers = max(1, min(len(recordings), cores()))
     found = Runs([[] for _ in plan.hooks], Counter())
     idle: SimpleQueue[list[Scratch]] = SimpleQueue()
 
     def replay(recording: Recording) -> tuple[list[tuple[int, Run]], list[tuple[str, str]]]:
         moments = rebuild(recording.files, events, copies[recording.session])
-        moments = [moment for moment in moments if plan.since <= moment.time < plan.until]
+        moments = [moment for moment in moments if plan.span.holds(moment.time)]
         spaces = idle.get()
         try:
             runs = [
@@ -134,10 +134,6 @@ def _accepts(hook: Hook, moment: Moment, root: str) -> bool:
     if moment.event not in hook.events or not matchers.matches(hook.matcher, matchers.subject(moment.payload)):
         return False
     return matchers.passes(hook.condition, moment.payload, root)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _copied_lines(recordings: Iterable[Recording]) -> dict[str, Collection[str]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hygiene import places
 from hygiene.replay.adoption import ASSUMED
 from hygiene.replay.audit import Audit
+from hygiene.replay.span import Span
 from hygiene.text import plural
 
 _LISTED = 5
@@ -15,7 +16,7 @@ def notices(audit: Audit) -> list[str]:
     return [*_about_files(audit), *_about_sessions(audit), *_about_history(audit)]
 
 
-def some(items: list[str]) -> str:
+def _some(items: list[str]) -> str:
     return ", ".join(items[:_LISTED]) + (f" and {len(items) - _LISTED:,} more" if items[_LISTED:] else "")
 
 
@@ -27,21 +28,21 @@ def _about_files(audit: Audit) -> Iterator[str]:
             f"in {places.projects_dir()} for 30 days. Name them if they are elsewhere, or try --all."
         )
     elif not audit.scan.sessions:
-        narrowed = audit.request.span != type(audit.request.span)()
+        narrowed = audit.request.span != Span()
         yield (
             "No session falls between --since and --until. Widen them."
             if narrowed
-            else ("The transcripts hold no prompt and no tool call. Name others, or try --all.")
+            else "The transcripts hold no prompt and no tool call. Name others, or try --all."
         )
     skipped = defaultdict(list)
     for file in files:
         if file.problem:
             skipped[file.problem].append(file.path)
     for problem, names in skipped.items():
-        yield f"Skipped {some(names)}: {problem}."
+        yield f"Skipped {_some(names)}: {problem}."
     damaged = [file for file in files if file.damaged]
     if damaged:
-        where = some([f"{file.path}:{line} ({reason})" for file in damaged for line, reason in file.damaged])
+        where = _some([f"{file.path}:{line} ({reason})" for file in damaged for line, reason in file.damaged])
         yield f"Skipped {plural(sum(file.skipped_lines for file in damaged), 'damaged line')}: {where}."
 
 
@@ -54,7 +55,7 @@ def _about_sessions(audit: Audit) -> Iterator[str]:
         if lacking:
             yield (
                 f"{plural(len(lacking), 'session')} cannot be matched with history, as the lines have no `{field}`: "
-                f"{some(sorted({file for session in lacking for file in session.files}))}. Use the client's own files."
+                f"{_some(sorted({file for session in lacking for file in session.files}))}. Use the client's own files."
             )
 
 
@@ -76,7 +77,7 @@ def _about_history(audit: Audit) -> Iterator[str]:
     if loose:
         yield (
             f"{plural(len(loose), 'session')} ran outside {'this' if audit.primary else 'any'} git repository"
-            f"{'' if audit.primary else ' on this machine'}, in {some(sorted({project.root for project in loose}))}. "
+            f"{'' if audit.primary else ' on this machine'}, in {_some(sorted({project.root for project in loose}))}. "
             "Commits there are inferred from the transcripts and no warning is scored. To score them, name that "
             "project's clone with --repo."
         )

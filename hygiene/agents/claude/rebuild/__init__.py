@@ -3,24 +3,15 @@
 Each follows the client version that wrote its line. docs/own-hooks.md lists what a transcript cannot supply.
 """
 
+import dataclasses
 import re
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from hygiene.agents import Json, field, mapping, string
+from hygiene.agents.claude.prompts import INTERRUPT
 from hygiene.agents.claude.rebuild import results
-from hygiene.agents.claude.rebuild.records import (
-    Json,
-    Line,
-    agent_meta,
-    agent_of,
-    blocks,
-    identity,
-    mapping,
-    session_lines,
-    string,
-    text_of,
-)
+from hygiene.agents.claude.rebuild.records import Line, agent_meta, agent_of, blocks, identity, session_lines, text_of
 
 TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure")
 EVENTS = (
@@ -57,13 +48,13 @@ class _Place(NamedTuple):
     after: tuple[str, int]
 
 
-@dataclass
+@dataclasses.dataclass
 class _Agent:
     id: str
     kind: str = ""
-    model: Json = field(default_factory=dict)
+    model: Json = dataclasses.field(default_factory=dict)
     message: str = ""
-    batch: dict[str, Json] = field(default_factory=dict)
+    batch: dict[str, Json] = dataclasses.field(default_factory=dict)
     batch_end: _Place | None = None
     reply: tuple[_Place, str] | None = None  # a reply with no tool call: the turn ends unless more follows
     sent_back: bool = False  # by a Stop hook
@@ -133,7 +124,7 @@ class _Session:
         if kind == "assistant":
             self._assistant(agent, record, mapping(record.get("message")))
         elif kind == "user":
-            self._user(agent, record, mapping(record.get("message")).get("content"))
+            self._user(agent, record, field(record, "message", "content"))
         elif kind == "system":
             self._system(agent, record)
         elif attachment.get("type") == "queued_command" and not name:
@@ -166,7 +157,7 @@ class _Session:
         text = text_of(content)
         if answers or (record.get("isMeta") and "hook feedback" not in text[:30]):
             return
-        if text.startswith("[Request interrupted by user"):
+        if text.startswith(INTERRUPT):
             agent.reply = None
         elif re.match(r"(?:Subagent)?Stop hook feedback", text):
             self._settle(agent)
@@ -185,7 +176,7 @@ class _Session:
     def _system(self, agent: _Agent, record: Json) -> None:
         text = string(record.get("content"))
         if record.get("subtype") == "compact_boundary":
-            self.trigger = string(mapping(record.get("compactMetadata")).get("trigger")) or "auto"
+            self.trigger = string(field(record, "compactMetadata", "trigger")) or "auto"
             instructions = None if self.generation >= _NEWEST else ""
             self._emit("PreCompact", {"trigger": self.trigger, "custom_instructions": instructions})
         elif record.get("subtype") in ("stop_hook_summary", "turn_duration"):
@@ -202,8 +193,8 @@ class _Session:
             return
         self.calls[key] = {}, began
         fields = self._about(agent) | self._call(call)
-        if call.get("name") in ("Task", "Agent") and not mapping(record.get("toolUseResult")).get("isAsync"):
-            self._settle(self.agents.get(string(mapping(record.get("toolUseResult")).get("agentId")) or "?"))
+        if call.get("name") in ("Task", "Agent") and not field(record, "toolUseResult", "isAsync"):
+            self._settle(self.agents.get(string(field(record, "toolUseResult", "agentId")) or "?"))
         fate = results.fate(string(call.get("name")), block, record)
         took = {"duration_ms": max(0, round((self.here.line.time - began.line.time) * 1000))}
         fields |= took if self.generation >= _NEWEST and fate in ("succeeded", "failed") else {}
@@ -244,7 +235,7 @@ class _Session:
     def _compacted(self) -> None:
         self._emit("SessionStart", {"source": "compact"}, f"compact-{self.here.order}")
         if self.generation >= _NEWEST:
-            summary = text_of(mapping(self.here.line.record.get("message")).get("content"))
+            summary = text_of(field(self.here.line.record, "message", "content"))
             self._emit("PostCompact", {"trigger": self.trigger, "compact_summary": summary})
 
     def _agent_start(self, agent: _Agent, prompt: str) -> None:
@@ -296,4 +287,4 @@ class _Session:
 
 
 def _ended(place: _Place) -> bool:
-    return mapping(place.line.record.get("message")).get("stop_reason") == "end_turn"
+    return field(place.line.record, "message", "stop_reason") == "end_turn"

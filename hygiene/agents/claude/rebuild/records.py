@@ -10,13 +10,12 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
+from hygiene.agents import Json, field, mapping, string
 from hygiene.agents.lines import encoded, objects, open_lines, seconds
-
-Json = dict[str, Any]
 
 
 class Line(NamedTuple):
@@ -46,9 +45,7 @@ def session_lines(files: Sequence[str]) -> Iterator[Line]:
 
 def identity(record: Json) -> str:
     """What a fork's copy of a line shares with the original. Empty for bookkeeping."""
-    calls = [
-        block.get("id") or block.get("tool_use_id") for block in blocks(mapping(record.get("message")).get("content"))
-    ]
+    calls = [block.get("id") or block.get("tool_use_id") for block in blocks(field(record, "message", "content"))]
     call = next(filter(None, map(string, calls)), "")
     return f"{record.get('type')}:{call}" if call else string(record.get("uuid"))
 
@@ -65,14 +62,6 @@ def agent_meta(path: str) -> Json:
             return mapping(json.load(file))
     except (OSError, ValueError):
         return {}
-
-
-def mapping(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def string(value: object) -> str:
-    return value if isinstance(value, str) else ""
 
 
 def blocks(content: object) -> list[Json]:

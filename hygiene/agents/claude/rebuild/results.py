@@ -3,8 +3,10 @@
 import re
 from typing import Any, Literal
 
+from hygiene.agents import Json, field, mapping, string
 from hygiene.agents.claude import tools
-from hygiene.agents.claude.rebuild.records import Json, mapping, string, text_of
+from hygiene.agents.claude.prompts import INTERRUPT
+from hygiene.agents.claude.rebuild.records import text_of
 from hygiene.model import Call
 
 Fate = Literal["succeeded", "failed", "stopped", "invalid"]
@@ -19,7 +21,7 @@ def fate(tool: str, block: Json, record: Json) -> Fate:
     text = text_of(block.get("content"))
     if text.startswith("<tool_use_error>"):
         return "invalid"
-    decision = mapping(record.get("permissionDecision")).get("decision")
+    decision = field(record, "permissionDecision", "decision")
     if decision == "accept":
         return "failed"
     if decision == "reject" or record.get("toolDenialKind"):
@@ -32,7 +34,7 @@ def fate(tool: str, block: Json, record: Json) -> Fate:
 
 def failure(block: Json) -> Json:
     text = text_of(block.get("content"))
-    return {"error": text, "is_interrupt": "[Request interrupted by user" in text[-100:]}
+    return {"error": text, "is_interrupt": INTERRUPT in text[-100:]}
 
 
 def response(call: Json, block: Json, record: Json) -> Any:
