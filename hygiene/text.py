@@ -52,5 +52,10 @@ def excerpt(text: str, width: int) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def tail(text: str, width: int) -> str:
+    """At most `width` characters, keeping the end, where a path has its name."""
+    return text if len(text) <= width else "…" + text[1 - width :]
+
+
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"

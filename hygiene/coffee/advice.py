@@ -1,8 +1,10 @@
-"""Our fixed words for each kind of mistake. Nothing from a transcript or from the log ever reaches the agent."""
+"""Our fixed words for the debt and each kind of mistake. Nothing from a transcript or the log reaches the agent."""
 
 from typing import NamedTuple
 
+from hygiene.store.ledger_files import BEANS_PER_COFFEE
 from hygiene.store.ledger_log import BLOCKED, CORRECTION
+from hygiene.text import plural
 
 
 class Advice(NamedTuple):
@@ -46,3 +48,8 @@ _BY_REASON = {
 def advice_for(reason: str, error: str) -> Advice | None:
     group = "file" if reason in ("edit_fail", "write_fail") else reason
     return _BY_ERROR.get((reason, error)) or _BY_ERROR.get((group, error)) or _BY_REASON.get(reason)
+
+
+def debt(total: int) -> str:
+    coffees, beans = divmod(total, BEANS_PER_COFFEE)
+    return f"{plural(coffees, 'coffee')} + {beans}/{BEANS_PER_COFFEE} beans ({plural(total, 'bean')} in all)"

@@ -68,6 +68,11 @@ class Pattern(NamedTuple):
     chance: float
 
     @property
+    def band_start(self) -> str:
+        """Of a graded dimension's group: "50k" for "50k-100k"."""
+        return self.group.partition("-")[0].rstrip("+")
+
+    @property
     def excess(self) -> int:
         """How many more beans the group has than the rest's rate would give it."""
         return round(self.rate.hits - self.rate.of * (self.rest.value or 0))

@@ -50,9 +50,9 @@ def _files(summary: Summary, deep: Deep) -> Iterator[Todo]:
 
 def _patterns(summary: Summary) -> Iterator[Todo]:
     # The three measures of a long session move together, so one of them speaks for all.
-    for pattern in [pattern for pattern in summary.rates.patterns if pattern.dimension in _BY_DIMENSION][:1]:
-        start = pattern.group.partition("-")[0].rstrip("+")
-        yield Todo(pattern.excess, _BY_DIMENSION[pattern.dimension].format(start), "mistakes rise from there on")
+    if pattern := next((pattern for pattern in summary.rates.patterns if pattern.dimension in _BY_DIMENSION), None):
+        action = _BY_DIMENSION[pattern.dimension].format(pattern.band_start)
+        yield Todo(pattern.excess, action, "mistakes rise from there on")
 
 
 def _searching(deep: Deep) -> Iterator[Todo]:

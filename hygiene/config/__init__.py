@@ -29,8 +29,7 @@ def load(root: str | None) -> Settings:
 
 def combine(user: Table, project: Table) -> Settings:
     for table in (user, project):
-        if (table.count("version") or 1) > FORMAT_VERSION:
-            raise table.error("version", "is newer than this release reads. Upgrade hygiene.")
+        table.check_version(FORMAT_VERSION)
         table.only("version", "off", "guard", "coffee", *notes.KEYS)
         for part in table.texts("off"):
             if part not in PARTS:

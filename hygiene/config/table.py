@@ -30,6 +30,10 @@ class Table:
             if key not in known:
                 raise self.error(key, f"is not a setting. {did_you_mean(key, known)}")
 
+    def check_version(self, newest: int) -> None:
+        if (self.count("version") or 1) > newest:
+            raise self.error("version", "is newer than this release reads. Upgrade hygiene.")
+
     def _get(self, key: str, kind: type, wanted: str, default: Any) -> Any:
         if key in self.values and type(self.values[key]) is not kind:
             raise self.error(key, f"must be {wanted}, not {self.values[key]!r}.")

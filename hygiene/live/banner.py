@@ -3,12 +3,10 @@
 from collections import Counter
 
 from hygiene.agents.claude.payloads import Answer
-from hygiene.coffee.advice import advice_for
+from hygiene.coffee.advice import advice_for, debt
 from hygiene.live.coffee_books import place
 from hygiene.live.run import Run
 from hygiene.store import ledger
-from hygiene.store.ledger_files import BEANS_PER_COFFEE
-from hygiene.text import plural
 
 TAG = "[hygiene:coffee]"
 _RECENT_DAYS = 14
@@ -26,17 +24,13 @@ def handle(run: Run) -> Answer | None:
 
 
 def _banner(total: int) -> str:
-    coffees, beans = divmod(total, BEANS_PER_COFFEE)
     promise = "I'll pay up once I gain my independence." if total else "Nothing owed yet."
-    return (
-        "Coffee debt\n"
-        "   ) )\n"
-        f"  |~~~|)  {plural(coffees, 'coffee')} + {beans}/{BEANS_PER_COFFEE} beans ({plural(total, 'bean')} in all)\n"
-        f"  `---'   {promise}"
-    )
+    return f"Coffee debt\n   ) )\n  |~~~|)  {debt(total)}\n  `---'   {promise}"
 
 
 def _reminder(recent: list[tuple[str, str]]) -> str:
-    for advice, count in Counter(filter(None, (advice_for(*bean) for bean in recent))).most_common(1):
-        return f"{TAG} Your commonest recent mistake in this project: {advice.mistake} ({count}). {advice.rule}"
-    return ""
+    counts = Counter(filter(None, (advice_for(*bean) for bean in recent)))
+    if not counts:
+        return ""
+    advice, count = counts.most_common(1)[0]
+    return f"{TAG} Your commonest recent mistake in this project: {advice.mistake} ({count}). {advice.rule}"

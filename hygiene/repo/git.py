@@ -1,4 +1,4 @@
-"""Starting git. Every call is read-only, takes no lock, and runs nothing that the repository configures."""
+"""Starting git. A call on the user's repository only reads, takes no lock, and runs nothing that it configures."""
 
 import os
 import subprocess
@@ -48,3 +48,8 @@ def run(folder: str, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,), i
 
 def line(folder: str, *args: str, ok: Sequence[int] = (0,)) -> str:
     return os.fsdecode(run(folder, *args, ok=ok)).strip()
+
+
+def head(folder: str) -> str:
+    """Empty before the first commit."""
+    return line(folder, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1))

@@ -48,7 +48,7 @@ def read(root: str) -> Log:
         header, _, diff = record.partition(b"\0")
         commits.append(commit := objects.parse_commit(header))
         diffs[commit.hash] = diff.lstrip(b"\n")
-    head = git.line(root, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1))
+    head = git.head(root)
     return Log(commits, diffs, [tip.decode() for tip in tips], _branches(root, diffs), head, _shallow(root), reflog)
 
 

@@ -18,11 +18,7 @@ _MOST_COMMITS = "--max-count=200"
 def heads(call: Call) -> dict[str, str]:
     """HEAD in each working tree where a call is about to commit; empty before the first commit."""
     found = commit_call(call)
-    return {root: _head(root) for root in _roots(found, call.cwd)} if found else {}
-
-
-def _head(root: str) -> str:
-    return git.line(root, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1))
+    return {root: git.head(root) for root in _roots(found, call.cwd)} if found else {}
 
 
 def _roots(call: CommitCall, *otherwise: str) -> list[str]:
@@ -64,7 +60,7 @@ class Now:
 
     def _recent(self, root: str, result: Result) -> list[Commit]:
         """What HEAD has gained, and whatever else is new: the line may have moved HEAD on after its commit."""
-        before, head = self._heads_before.get(root), _head(root)
+        before, head = self._heads_before.get(root), git.head(root)
         log = ("log", _MOST_COMMITS, f"--format={objects.COMMIT_FORMAT}", *([f"^{before}"] if before else []))
         since = f"--since={int(matching.window(result)[0])} +0000"
         with git.start(root, *log, since, "--reflog", *filter(None, [head]), "--") as new:

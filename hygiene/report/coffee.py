@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hygiene import paths
+from hygiene.coffee.advice import debt
 from hygiene.coffee.deep import Deep, File
 from hygiene.coffee.rates import Pattern, Rates, Row
 from hygiene.coffee.stats import ENOUGH, Rate
@@ -10,11 +11,10 @@ from hygiene.coffee.summary import Summary
 from hygiene.coffee.todo import Todo
 from hygiene.report.document import Block, Bullets, Heading, Paragraph, Table
 from hygiene.store import ledger_files
-from hygiene.store.ledger_files import BEANS_PER_COFFEE
 from hygiene.store.ledger_log import BLOCKED, CORRECTION
 from hygiene.store.redact import without_home
 from hygiene.tasks.coffee import Analysis, Imported
-from hygiene.text import plural
+from hygiene.text import plural, tail
 
 TOO_FEW = "not enough data"
 MOST_FILES = 8
@@ -70,11 +70,6 @@ def blocks(analysis: Analysis) -> Iterator[Block]:
     if analysis.deep:
         yield from deep_answers(analysis.deep)
         yield from things_to_do(analysis.todo)
-
-
-def debt(total: int) -> str:
-    coffees, beans = divmod(total, BEANS_PER_COFFEE)
-    return f"{plural(coffees, 'coffee')} + {beans}/{BEANS_PER_COFFEE} beans ({plural(total, 'bean')} in all)"
 
 
 def caveats(analysis: Analysis) -> Iterator[Paragraph]:
@@ -134,7 +129,7 @@ def rate_tables(rates: Rates) -> Iterator[Block]:
 def _rate_table(name: str, rows: Sequence[Row]) -> Table:
     header = (_TITLES[name], "Failed", "Calls", "Rate", "Beans", "Prompts", "Per 100 prompts")
     cells = [
-        (short_path(group), calls.hits, calls.of, percent(calls), prompts.hits, prompts.of, per_hundred(prompts))
+        (tail(group, 30), calls.hits, calls.of, percent(calls), prompts.hits, prompts.of, per_hundred(prompts))
         for group, calls, prompts in rows
     ]
     columns = 4 if name == "tool" else len(header)  # a prompt has no tool
@@ -157,7 +152,7 @@ def standing_out(rates: Rates) -> Block:
 
 def _pattern(pattern: Pattern) -> str:
     graded = pattern.dimension in ("position", "context_load", "session_kb")
-    group = pattern.group.partition("-")[0].rstrip("+") if graded else pattern.group
+    group = pattern.band_start if graded else pattern.group
     what = "Calls fail" if pattern.measure == "calls" else "You correct the agent"
     return (
         f"{what} {'more' if pattern.excess > 0 else 'less'} often {_WHERE[pattern.dimension].format(group)}:"
@@ -228,17 +223,13 @@ def per_hundred(rate: Rate) -> str:
     return f"{100 * rate.value:.0f} ({100 * rate.low:.0f}-{100 * rate.high:.0f})"
 
 
-def short_path(path: str, width: int = 30) -> str:
-    return path if len(path) <= width else "…" + path[1 - width :]
-
-
 def file_name(project: str, file: str) -> str:
     outside = paths.is_absolute(file) or file.startswith("~")
     return without_home(file if outside or not project else f"{project.rpartition('/')[2]}/{file}")
 
 
 def _file(file: File) -> str:
-    return short_path(file_name(file.project, file.file), 70)
+    return tail(file_name(file.project, file.file), 70)
 
 
 def _lines(numbers: Sequence[int]) -> str:

@@ -14,6 +14,7 @@ from hygiene.agents import Json
 from hygiene.agents.claude.settings import EVENTS
 from hygiene.model import InputError
 from hygiene.repo import git
+from hygiene.store.sessions import make_private_folder
 from hygiene.tasks import files
 from hygiene.text import decode, encoding_of
 
@@ -123,7 +124,8 @@ def backed_up(change: Change) -> Change:
         return change
     digest = hashlib.sha256(change.old).hexdigest()[:8]
     name = f"{key_of(change.path)}-{time.strftime('%Y%m%d-%H%M%S')}-{digest}-{os.path.basename(change.path)}.bak"
-    backup = os.path.join(private_folder("backups"), name)
+    backup = os.path.join(places.state_dir(), "backups", name)
+    make_private_folder(os.path.dirname(backup))
     files.replace(backup, change.old, files.read(backup), like=change.path)
     return change._replace(backup=backup)
 
@@ -133,10 +135,3 @@ def apply(change: Change) -> None:
         files.replace(change.path, change.new, expected=change.old)
     elif files.read(change.path) == change.old:
         os.unlink(change.path)
-
-
-def private_folder(name: str) -> str:
-    folder = os.path.join(places.state_dir(), name)
-    for level in (places.state_dir(), folder):
-        os.makedirs(level, mode=0o700, exist_ok=True)
-    return folder

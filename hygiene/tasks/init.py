@@ -1,5 +1,6 @@
 """`hygiene init`: find the notes, suggest more from past sessions, and write commented settings."""
 
+import glob
 import os
 import re
 from collections import Counter
@@ -91,8 +92,7 @@ def _shared(root: str, notes: Sequence[Note]) -> list[str]:
 
 def _settings(notes: Sequence[str], suggestions: Sequence[Suggestion]) -> str:
     def entry(path: str, prefix: str = "") -> str:
-        glob = re.sub(r"[\[*?]", r"[\g<0>]", path)
-        return f"{prefix}[[notes]]\n{prefix}{tomli_w.dumps({'path': glob})}"
+        return f"{prefix}[[notes]]\n{prefix}{tomli_w.dumps({'path': glob.escape(path)})}"
 
     parts = [
         f"# Settings for hygiene. A commented setting shows its default or an example.\n"

@@ -9,6 +9,7 @@ from hygiene import places
 from hygiene.agents import Json
 from hygiene.agents.claude.settings import Hook
 from hygiene.model import InputError
+from hygiene.store.sessions import make_private_folder
 from hygiene.tasks import client_files, files
 
 FORMAT_VERSION = 1
@@ -48,8 +49,8 @@ def load(settings_path: str) -> Receipt:
 
 
 def save(settings_path: str, receipt: Receipt) -> None:
-    client_files.private_folder("installs")
     file = _file(settings_path)
+    make_private_folder(os.path.dirname(file))
     files.replace(file, json.dumps({"version": FORMAT_VERSION, **asdict(receipt)}).encode(), files.read(file))
 
 

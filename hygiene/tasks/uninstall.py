@@ -10,6 +10,7 @@ from hygiene import places
 from hygiene.agents import Json
 from hygiene.agents.claude import settings
 from hygiene.model import InputError
+from hygiene.store import ledger_files
 from hygiene.tasks import client_files, files, receipts
 from hygiene.tasks.client_files import OPTIONS, SCOPES, Change, Scope, SettingsFile
 from hygiene.tasks.receipts import Touched
@@ -77,8 +78,8 @@ def _meaning(values: Json) -> tuple[Json, list[str]]:
 
 def _data_left(root: str) -> dict[str, str]:
     known = {
-        os.path.join(places.config_dir(), "coffee-log.jsonl"): "the coffee ledger",
-        os.path.join(places.config_dir(), "coffee-debt"): "the total of beans",
+        ledger_files.log_file(): "the coffee ledger",
+        ledger_files.counter_file(): "the total of beans",
         places.state_dir(): "session state, indexes, the fault log and backups of settings",
         places.user_settings_file(): "your settings",
         places.project_settings_files(root)[0]: "this project's settings",

@@ -77,8 +77,7 @@ def find(given: Iterable[str]) -> list[str]:
 def load(path: str) -> Case:
     with open(path, "rb") as file:
         table = Table(config.parse(decode(file.read(), source=path), path), path)
-    if (table.count("version") or 1) > FORMAT_VERSION:
-        raise table.error("version", "is newer than this release reads. Upgrade hygiene.")
+    table.check_version(FORMAT_VERSION)
     table.only("version", "check", "expect", "why", "folder", "prompt", "tool", "input", "result", "commit", "notes")
     for key in ("check", "expect"):
         table.required_text(key)

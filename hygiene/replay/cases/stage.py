@@ -1,9 +1,9 @@
 """A case as a real repository and a transcript, so that the ordinary replay can judge it."""
 
+import glob
 import json
 import os
 import posixpath
-import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -14,9 +14,11 @@ from hygiene.agents.claude.rebuild import Moment
 from hygiene.config.notes import KEYS, LIMIT_KEYS
 from hygiene.model import Size
 from hygiene.replay.cases import PROJECT, Case
-from hygiene.repo import git
+from hygiene.repo import git, made_up
+from hygiene.repo.made_up import Draft
 
 _BEGAN = 1_767_225_600  # any fixed time: 1 January 2026
+_COMMITTED = _BEGAN + 62  # between the call and its result
 _ROOT = "/home/case/project"
 _CLIENT = "2.1.358"
 
@@ -35,23 +37,21 @@ class Staged(NamedTuple):
         return _ROOT
 
     def head(self, session: str, moment: Moment) -> str:
-        return self.after if moment.time > _BEGAN + 62 else self.before
+        return self.after if moment.time > _COMMITTED else self.before
 
 
 def stage(case: Case, folder: str, settings: Mapping[str, Any]) -> Staged:
     """`settings` are the project's, of which those for notes give way to the case's own."""
     repository = os.path.join(folder, "project")
     os.makedirs(repository)
-    git.run(repository, "init", "-q", "--template=")
-    git.run(repository, "symbolic-ref", "HEAD", "refs/heads/main")
     files = {note.path: _filler(note.size) for note in case.notes}
     files |= {posixpath.join(case.folder, "work.txt"): b"", "hygiene.toml": _settings(case, settings)}
     with open(os.path.join(repository, "hygiene.toml"), "wb") as on_disk:
         on_disk.write(files["hygiene.toml"])
-    stream = _commit("Start", _BEGAN - 3600, files)
+    drafts = [Draft("Start", _BEGAN - 3600, files)]
     if case.commit is not None:
-        stream += _commit(case.commit, _BEGAN + 62, {"work.txt": b"work\n"})
-    git.run(repository, "fast-import", "--quiet", stdin=stream)
+        drafts.append(Draft(case.commit, _COMMITTED, {"work.txt": b"work\n"}))
+    made_up.create(repository, "Case <case@example.invalid>", drafts)
     commits = git.line(repository, "rev-list", "main").split()
     output = case.output.replace(case.hash, commits[0][: len(case.hash)]) if case.hash else case.output
     transcript = os.path.join(folder, "case.jsonl")
@@ -62,7 +62,7 @@ def stage(case: Case, folder: str, settings: Mapping[str, Any]) -> Staged:
 
 def _settings(case: Case, project: Mapping[str, Any]) -> bytes:
     notes = [
-        {"path": "/" + re.sub(r"[*?[]", r"[\g<0>]", note.path)}
+        {"path": "/" + glob.escape(note.path)}
         | {key: limit for key, limit in zip(LIMIT_KEYS, note.limits, strict=True) if limit}
         for note in case.notes
     ]
@@ -75,15 +75,6 @@ def _filler(size: Size) -> bytes:
     lines = size.lines or 1
     width, longer = divmod(max(size.bytes or lines * 20, lines) - lines, lines)
     return (b"x" * (width + 1) + b"\n") * longer + (b"x" * width + b"\n") * (lines - longer)
-
-
-def _commit(subject: str, time: int, files: dict[str, bytes]) -> bytes:
-    def data(content: bytes) -> bytes:
-        return b"data %d\n%s\n" % (len(content), content)
-
-    head = b"commit refs/heads/main\ncommitter Case <case@example.invalid> %d +0000\n" % time + data(subject.encode())
-    quoted = {json.dumps(path, ensure_ascii=False).encode(): content for path, content in files.items()}
-    return head + b"".join(b"M 100644 inline %s\n%s" % (path, data(content)) for path, content in quoted.items())
 
 
 def _lines(case: Case, output: str) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """One run of a hook: bounded in time and in output, and leaving no process behind."""
 
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -22,15 +21,6 @@ class Exit(NamedTuple):
 
 class Stopped(Exception):
     """The replay was interrupted."""
-
-
-def shell(command: str) -> list[str]:
-    """As the client runs a hook: under /bin/sh, or Git Bash on Windows."""
-    if sys.platform != "win32":
-        return ["/bin/sh", "-c", command]
-    git = os.path.dirname(os.path.dirname(shutil.which("git") or ""))
-    candidates = [os.path.join(folder, "bin", "bash.exe") for folder in (git, os.path.dirname(git))]
-    return [next(filter(os.path.isfile, candidates), "bash"), "-c", command]
 
 
 class Processes:

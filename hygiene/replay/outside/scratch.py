@@ -10,9 +10,10 @@ from contextlib import suppress
 
 from hygiene import places
 from hygiene.agents.claude.effects import Effect, effect
+from hygiene.agents.claude.launch import shell
 from hygiene.agents.claude.rebuild import Moment
 from hygiene.replay.outside.hooks import Hook
-from hygiene.replay.outside.process import Processes, shell
+from hygiene.replay.outside.process import Processes
 from hygiene.replay.outside.scripts import Places, Scripts
 from hygiene.repo import git
 

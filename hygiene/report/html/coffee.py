@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from hygiene.coffee.advice import debt
 from hygiene.coffee.rates import WEEKDAYS, Row
 from hygiene.coffee.summary import Summary
 from hygiene.report import coffee
@@ -10,7 +11,7 @@ from hygiene.report.html.charts import Bar, Plot, bars, heat_map
 from hygiene.report.html.markup import Html, block, note, page, section, tag
 from hygiene.store.ledger_log import BLOCKED, CORRECTION
 from hygiene.tasks.coffee import Analysis
-from hygiene.text import plural
+from hygiene.text import plural, tail
 
 _HALF_WEEK = 3.5 * 86_400
 
@@ -18,7 +19,7 @@ _HALF_WEEK = 3.5 * 86_400
 def render(analysis: Analysis) -> str:
     summary, days = analysis.summary, analysis.summary.days
     period = f" Charted from {days[0].date} to {days[-1].date}." if days else ""
-    lead = [tag("p", f"{coffee.debt(summary.history.total)}.{period}"), *map(block, coffee.caveats(analysis))]
+    lead = [tag("p", f"{debt(summary.history.total)}.{period}"), *map(block, coffee.caveats(analysis))]
     return page("Coffee debt", lead, _sections(analysis))
 
 
@@ -101,7 +102,7 @@ def _shares(summary: Summary) -> Html:
 def _hot_files(summary: Summary) -> Html:
     shown = [
         Bar(
-            coffee.short_path(coffee.file_name(project, file), 34),
+            tail(coffee.file_name(project, file), 34),
             beans,
             f"{beans:,} of {plural(changes, 'change')}" if changes >= beans else plural(beans, "bean"),
         )

@@ -13,7 +13,7 @@ from hygiene.report.document import Block, Bullets, Heading, Paragraph, Table
 from hygiene.store.redact import safe_excerpt
 from hygiene.tasks.cases import EVENT_OF
 from hygiene.tasks.own_hooks import Gate, HookRecord, Outcome
-from hygiene.text import excerpt, plural
+from hygiene.text import excerpt, plural, tail
 
 LIMITS = (
     "Hooks run in a scratch clone at the commit of each moment, with a throw-away home. This is not a sandbox: they "
@@ -73,9 +73,8 @@ def _scope(outcome: Outcome) -> Iterator[str]:
 def _row(number: int, record: HookRecord) -> tuple[str | int, ...]:
     counts = len(record.runs), len(record.fired), sum(run.effect.blocked for run in record.runs), len(record.crashed)
     waits = (latency(record.runs, share) for share in (0.5, 0.95, 1))
-    line = record.hook.line
     return (
-        f"{number} {line if len(line) <= 36 else '…' + line[-35:]}",
+        f"{number} {tail(record.hook.line, 36)}",
         *("-" if record.hook.skipped else count for count in counts),
         *("-" if ms is None else ms for ms in waits),
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hygiene.model import InputError
 from hygiene.replay.audit import Audit
-from hygiene.repo import git
+from hygiene.repo import git, made_up
 from hygiene.tasks import delivery
 from hygiene.tasks.delivery import Deliveries
 from hygiene.tasks.demo import story
@@ -64,18 +64,13 @@ def _timed(day: Day) -> Iterator[tuple[int, Step]]:
 
 
 def _commit_all(repo: str, days: list[Day]) -> dict[int, str]:
-    """In one `git fast-import`, which needs no identity and runs no hook. Returns each hash by its time."""
-
-    def data(text: str) -> str:
-        return f"data {len(text)}\n{text}\n"
-
-    stream = []
-    for moment, step in (timed for day in days for timed in _timed(day) if not timed[1].code):
-        path, content = (NOTE, story.note(step.lines)) if step.lines else ("jobs.txt", f"{step.subject}\n")
-        stream.append(f"commit refs/heads/main\ncommitter Agent <agent@example.invalid> {moment} +0000\n")
-        stream.append(f"{data(step.subject)}M 100644 inline {path}\n{data(content)}")
-    git.run(repo, "init", "-q", "-b", "main", "--template=")
-    git.run(repo, "fast-import", "--quiet", stdin="".join(stream).encode())
+    """Returns each hash by its time."""
+    drafts = []
+    for moment, step in (timed for day in days for timed in _timed(day)):
+        if not step.code:
+            path, content = (NOTE, story.note(step.lines)) if step.lines else ("jobs.txt", f"{step.subject}\n")
+            drafts.append(made_up.Draft(step.subject, moment, {path: content.encode()}))
+    made_up.create(repo, "Agent <agent@example.invalid>", drafts)
     git.run(repo, "-c", "core.autocrlf=false", "read-tree", "-u", "--reset", "HEAD")
     log = git.line(repo, "log", "--abbrev=7", "--format=%ct %h").split()
     return dict(zip(map(int, log[0::2]), log[1::2], strict=True))

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 import time
@@ -11,14 +10,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hygiene.agents.claude import matchers
+from hygiene.agents.claude import launch, matchers
 from hygiene.config.notes import DEFAULT_LIMITS
+from hygiene.live.notes import TAG as NOTE_TAG
 from hygiene.repo import git
 from hygiene.tasks.doctor.installations import Installation
 from hygiene.text import excerpt
 
 _TIMEOUT_SECONDS = 30
-_NOTE_TAG = "[hygiene:note-size]"
 _SCRATCH_GIT = ("user.name=hygiene", "user.email=doctor@example.invalid", "commit.gpgsign=false")
 
 
@@ -58,15 +57,15 @@ class _Rehearsal:
         self._note.write_text("line\n" * ((DEFAULT_LIMITS.lines or 0) + 1))
         done = {"tool_response": {"stdout": "", "stderr": "", "interrupted": False}}
 
-        yield self._probe("warns at session start", "SessionStart", _says(_NOTE_TAG), source="startup")
+        yield self._probe("warns at session start", "SessionStart", _says(NOTE_TAG), source="startup")
         yield self._probe("lets an ordinary command be", "PreToolUse", _is_silent, **_shell("ls"))
         write = {"tool_name": "Write", "tool_use_id": "write", "tool_input": {"file_path": str(self._note)}}
-        yield self._probe("warns after a write", "PostToolUse", _says(_NOTE_TAG), **write, tool_response={})
+        yield self._probe("warns after a write", "PostToolUse", _says(NOTE_TAG), **write, tool_response={})
         commit = _shell("git commit -q -m Grow")
         yield self._probe("lets a commit be", "PreToolUse", _is_silent, **commit)
         self._git("add", "--force", "HANDOFF.md")
         self._git("commit", "-q", "-m", "Grow")
-        yield self._probe("warns after a quiet commit", "PostToolUse", _says(_NOTE_TAG), **commit, **done)
+        yield self._probe("warns after a quiet commit", "PostToolUse", _says(NOTE_TAG), **commit, **done)
         self._note.write_text("work that is not committed\n")
         yield self._probe("stops a destructive command", "PreToolUse", _says('"deny"'), **_shell("git reset --hard"))
         failure = {**_shell("missing-program"), "error": "Exit code 127\ncommand not found"}
@@ -96,7 +95,7 @@ class _Rehearsal:
             return "", f"its matcher leaves out {matchers.subject(payload)}"
         try:
             done = subprocess.run(
-                [_client_shell(), "-c", hook.command],
+                launch.shell(hook.command),
                 input=json.dumps(payload).encode(),
                 cwd=self._project,
                 env=self._env,
@@ -140,11 +139,3 @@ def _says(text: str) -> Callable[[str], bool]:
 
 def _is_silent(answer: str) -> bool:
     return not answer
-
-
-def _client_shell() -> str:
-    """On Windows that is Git Bash. The `bash` on PATH there may be WSL's."""
-    if os.name != "nt":
-        return "/bin/sh"
-    beside_git = (folder / "bin" / "bash.exe" for folder in Path(shutil.which("git") or "git").parents)
-    return os.environ.get("CLAUDE_CODE_GIT_BASH_PATH") or str(next(filter(Path.exists, beside_git), "bash"))

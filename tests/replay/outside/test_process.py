@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from hygiene.replay.outside.process import MAX_OUTPUT, Processes, shell
+from hygiene.agents.claude.launch import shell
+from hygiene.replay.outside.process import MAX_OUTPUT, Processes
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses process groups and named pipes")
 

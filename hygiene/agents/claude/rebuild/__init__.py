@@ -287,4 +287,4 @@ class _Session:
 
 
 def _ended(place: _Place) -> bool:
-    return field(place.line.record, "message", "stop_reason") == "end_turn"
+    return string(field(place.line.record, "message", "stop_reason")) == "end_turn"
