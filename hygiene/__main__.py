@@ -12,7 +12,7 @@ def main() -> None:
             # It runs constantly, so it cannot wait for Typer to load.
             from hygiene.live.statusline import show
 
-            show("".join(sys.argv[3:]))
+            show(sys.argv[3] if len(sys.argv) > 3 else "")
         case _:
             from hygiene.cli import run
 

@@ -3,7 +3,6 @@ from typing import Annotated
 import typer
 
 from hygiene.cli.common import Format, FormatOption, show
-from hygiene.model import InputError
 from hygiene.report import cases as report
 from hygiene.report import progress
 from hygiene.report.document import as_json, as_text
@@ -27,9 +26,7 @@ def test(
     output: FormatOption = Format.text,
 ) -> None:
     """Run saved cases against our checks or your hook."""
-    if hook is None and (event or timeout):
-        raise InputError("--event and --timeout are for a hook. Add --hook 'COMMAND'.")
     with progress.bar("Testing") as advance:
         verdicts = task.run(paths, task.Subject(hook, event or (), timeout), advance)
     show(as_json(report.data(verdicts, hook)) if output is Format.json else as_text(report.blocks(verdicts, hook)))
-    raise typer.Exit(not all(verdict.passed for verdict in verdicts))
+    raise typer.Exit(0 if all(verdict.passed for verdict in verdicts) else 1)

@@ -83,9 +83,10 @@ def _searched(searches: list[tuple[str, float]], sessions: set[str]) -> Callable
 def _searches(history: History, searched: Callable[[str, float], bool], count: int, with_older: bool) -> Searches:
     attempts = [step for step in history.steps if step.is_attempt]
     # Transcripts cannot tell what came before a bean that they do not hold; a database of searches can.
-    failures = [(s.session, s.time) for s in attempts if s.reason not in ("", BLOCKED)]
     if with_older:
         failures = [(b.session, b.time) for b in history.beans if b.time and b.reason not in (BLOCKED, CORRECTION)]
+    else:
+        failures = [(s.session, s.time) for s in attempts if s.reason not in ("", BLOCKED)]
     failed = Sample((session, searched(session, time)) for session, time in failures)
     worked = Sample((step.session, searched(step.session, step.time)) for step in attempts if step.status == "ok")
     result = Searches(count, failed.rate, worked.rate, "not enough data")
@@ -110,13 +111,12 @@ def _files(history: History, hot: list[HotFile], sources: Sources, here: str) ->
         else:
             complexity = _complexity(path) if os.path.isabs(path) else None
         if sources.touches:
-            files.append(
-                File(project, file, beans, complexity, int(sum(sources.touches.matching(project, file))), None)
-            )
+            touches, count = int(sum(sources.touches.matching(project, file))), None
         else:
-            counts = commits(root) if root else None
-            count = None if counts is None or not root else counts[path.removeprefix(os.path.join(root, ""))]
-            files.append(File(project, file, beans, complexity, touched[project, file], count))
+            touches, count = touched[project, file], None
+            if root and (counts := commits(root)) is not None:
+                count = counts[path.removeprefix(os.path.join(root, ""))]
+        files.append(File(project, file, beans, complexity, touches, count))
     return files
 
 

@@ -116,7 +116,9 @@ def _grouped(dimension: Dimension, timed: list[tuple[Step, datetime]]) -> dict[s
     groups = defaultdict(list)
     for step, time in timed:
         groups[dimension.group(step, time)].append(step)
-    order = dimension.order or sorted(groups, key=lambda name: (dimension.name != "week" and -len(groups[name]), name))
+    order = dimension.order or sorted(groups)
+    if not dimension.order and dimension.name != "week":
+        order = sorted(order, key=lambda name: -len(groups[name]))  # the busiest first
     return {name: groups[name] for name in order if name and name in groups}
 
 

@@ -49,7 +49,7 @@ class Sources(NamedTuple):
     touches: Figures | None = None
 
 
-def read(files: Sequence[str], since: float = 0, until: float = float("inf")) -> Sources:
+def read(files: Sequence[str], since: float, until: float) -> Sources:
     rows: dict[str, list[Any]] = {}
     for file in files:
         for table, found in _tables(os.path.expanduser(file)).items():

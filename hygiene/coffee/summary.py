@@ -8,8 +8,6 @@ from hygiene.coffee.history import History
 from hygiene.coffee.rates import TIMES_OF_DAY, Rates, rates
 from hygiene.store.ledger_log import BLOCKED, CORRECTION
 
-FileKey = tuple[str, str]  # project and file
-
 
 class HotFile(NamedTuple):
     project: str

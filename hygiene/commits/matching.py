@@ -33,7 +33,8 @@ def banners(result: Result, call: CommitCall) -> list[tuple[str, str]]:
 
 
 def printed_hashes(result: Result, call: CommitCall) -> list[str]:
-    return [hash for hash, _ in banners(result, call)] + [result.commit] * (len(result.commit) >= 7)
+    printed = [hash for hash, _ in banners(result, call)]
+    return [*printed, result.commit] if len(result.commit) >= 7 else printed
 
 
 def match(result: Result, call: CommitCall, candidates: Sequence[Commit], proved: bool) -> list[Match]:
@@ -84,7 +85,9 @@ def _by_time(invocation: Invocation, result: Result, left: list[Commit], proved:
     """For a commit whose subject the parser cannot tell. It may yet stand in the command or its output."""
     during = [c for c in left if c.witnessed or closeness(c, result) == 0]
     if invocation.amend:  # which keeps the author's time
-        during = [c for c in during if c.witnessed or c.author_time < c.committer_time] or during * proved
+        amended = [c for c in during if c.witnessed or c.author_time < c.committer_time]
+        if amended or not proved:
+            during = amended
     seen = " ".join(f"{result.call.command} {result.output}".split())
     named = [commit for commit in during if len(commit.subject) >= 8 and commit.subject in seen]
     choice = named or [commit for commit in during if proved or commit.witnessed or invocation.amend]

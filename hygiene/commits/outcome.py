@@ -58,10 +58,13 @@ def decide(result: Result | None, call: CommitCall, candidates: Sequence[Commit]
             return Outcome("unknown", f'git has a commit of that time and subject, but the output says "{said}"')
     if not matches:
         return told
-    found = ", ".join(
-        f"{m.commit.hash[:7]} {_HOW[m.by]}{' (since rewritten)' * matching.is_copy(m, result)}" for m in matches
-    )
+    found = ", ".join(_how_found(match, result) for match in matches)
     return Outcome("made", f"git has commit {found}", True, tuple(matches))
+
+
+def _how_found(match: Match, result: Result) -> str:
+    rewritten = " (since rewritten)" if matching.is_copy(match, result) else ""
+    return f"{match.commit.hash[:7]} {_HOW[match.by]}{rewritten}"
 
 
 def _from_the_call(result: Result, call: CommitCall) -> Outcome:

@@ -100,7 +100,8 @@ def _compile(glob: str) -> re.Pattern[str]:
 
     def translate(part: str) -> str:
         if len(part) > 2 and part[0] == "[":
-            return "[" + "^" * (part[1] == "!") + re.escape(part[1:-1].removeprefix("!")).replace("\\-", "-") + "]"
+            opening = "[^" if part[1] == "!" else "["
+            return opening + re.escape(part[1:-1].removeprefix("!")).replace("\\-", "-") + "]"
         return wild.get(part) or re.escape(part)
 
     body = "".join(map(translate, re.findall(r"\*\*/|\*\*|\[!?[^\]!]+\]|.", glob.removeprefix("./").lstrip("/"))))

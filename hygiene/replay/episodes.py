@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from hygiene.model import Size
+from hygiene.model import Commit, Size
 from hygiene.notes import exceeded
 from hygiene.replay.span import Span
-from hygiene.repo.history import Change, History
+from hygiene.repo.history import History
 
 
 @dataclass(eq=False)
@@ -29,7 +29,7 @@ def in_history(history: History, name: str, span: Span) -> list[Episode]:
         if isinstance(change.size, Size) and exceeded(change.size, limits):
             episode = episode_of[change.commit.hash] = earlier[0] if earlier else Episode(time)
             cures.setdefault(episode, [])
-            _grow(episode, change, history, span)
+            _grow(episode, change.commit, change.size, history, span)
             earlier = [other for other in earlier if other is not episode]  # a merge folds them into this one
         for episode in earlier:
             cures[episode].append(time)
@@ -49,14 +49,13 @@ def in_history(history: History, name: str, span: Span) -> list[Episode]:
     return sorted((episode for episode in cures if _reaches(episode, span)), key=lambda episode: episode.start)
 
 
-def _grow(episode: Episode, change: Change, history: History, span: Span) -> None:
-    assert isinstance(change.size, Size)
-    time = change.commit.committer_time
+def _grow(episode: Episode, commit: Commit, size: Size, history: History, span: Span) -> None:
+    time = commit.committer_time
     episode.start = min(episode.start, time)
-    if change.commit.hash not in history.log.shallow:  # there the whole tree only seems new
+    if commit.hash not in history.log.shallow:  # there the whole tree only seems new
         episode.commit_times.append(time)
     if time < span.until:
-        _raise_peak(episode, change.size)
+        _raise_peak(episode, size)
 
 
 def _raise_peak(episode: Episode, size: Size) -> None:

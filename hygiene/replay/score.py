@@ -14,6 +14,7 @@ from hygiene.replay.settle import Settled
 from hygiene.replay.span import Span
 from hygiene.replay.then import Then, is_over
 from hygiene.repo import note_files
+from hygiene.repo.history import History
 
 Occasions = dict[str, Settled]  # a session's first such call, by session
 
@@ -67,9 +68,10 @@ def tallies(settled: Iterable[Settled], then: Then) -> dict[tuple[Project, str],
     for one in settled:
         # A hook that reads only the output warns about its own project's note, wherever the commit went.
         project, session = one.project or then.home_of(one.call.session), one.call.session
+        if project is None or project.history is None:
+            continue
         accepted = [name for name, verdict in one.verdicts.items() if verdict.accepted and name in SCORED]
-        for name, note in then.during(one, project) if project and project.history else ():
-            assert project
+        for name, note in then.during(one, project):
             if (over := is_over(note)) is False:
                 continue
             tally = found[project, name]
@@ -88,22 +90,21 @@ def tallies(settled: Iterable[Settled], then: Then) -> dict[tuple[Project, str],
 
 def records(project: Project, then: Then, scores: dict[tuple[Project, str], Tally], span: Span) -> Iterator[NoteRecord]:
     def record(name: str, rule: NoteRule, sizes: list[tuple[float, Size]], now: Note | None) -> NoteRecord:
-        tracked = bool(history and name in history.rules)
-        found = (
-            episodes.in_history(history, name, span) if history and tracked else episodes.in_series(sizes, rule.limits)
-        )
+        if history and name in tracked:
+            found = episodes.in_history(history, name, span)
+        else:
+            found = episodes.in_series(sizes, rule.limits)
         size = now.size if now and isinstance(now.size, Size) else None
         tally, cut = scores.get((project, name), Tally()), then.cut_reads.get((project, name), [])
-        return NoteRecord(project, name, rule, tracked, _within(sizes, span), size, found, tally, cut)
+        return NoteRecord(project, name, rule, name in tracked, _within(sizes, span), size, found, tally, cut)
 
     history = project.history
     tracked = history.rules if history else {}
-    for name, rule in tracked.items():
-        assert history
-        sizes = [(float(c.commit.committer_time), c.size) for c in history.changes[name] if isinstance(c.size, Size)]
-        if sizes or (project, name) in scores:
-            sizes.sort(key=lambda point: point[0])
-            yield record(name, rule, sizes, history.notes_in(history.log.head).get(name))
+    if history:
+        for name, rule in tracked.items():
+            sizes = _committed_sizes(history, name)
+            if sizes or (project, name) in scores:
+                yield record(name, rule, sizes, history.notes_in(history.log.head).get(name))
     is_here = history is not None and os.path.isdir(project.root)
     on_disk = {note.path: note for note in note_files.find(project.root, project.settings.notes)} if is_here else {}
     seen, cut = then.sightings[project], {name for owner, name in then.cut_reads if owner is project}
@@ -111,6 +112,11 @@ def records(project: Project, then: Then, scores: dict[tuple[Project, str], Tall
         sizes = [(time, note.size) for time, _, note in seen.get(name, ()) if isinstance(note.size, Size)]
         if (own := project.settings.notes.rule(name)) and not (history and history.name_of(name) != name):
             yield record(name, own, sizes, on_disk.get(name))
+
+
+def _committed_sizes(history: History, name: str) -> list[tuple[float, Size]]:
+    sizes = [(float(c.commit.committer_time), c.size) for c in history.changes[name] if isinstance(c.size, Size)]
+    return sorted(sizes, key=lambda point: point[0])
 
 
 def _within(sizes: list[tuple[float, Size]], span: Span) -> list[tuple[float, Size]]:

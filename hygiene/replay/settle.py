@@ -37,6 +37,15 @@ class Settled(NamedTuple):
         return {**detectors.verdicts(self.result, self.parsed.quiet), detectors.REFERENCE: reference}
 
 
+class _Weakness(NamedTuple):
+    """Of a call's claim to a commit. The least wins, and the fields are in order of weight."""
+
+    without_hash: bool
+    unproved: bool
+    by_time_alone: bool
+    seconds_outside: float
+
+
 def settle(scan: Scan, territory: Territory) -> list[Settled]:
     """In time order."""
     attempts = sorted(scan.attempts.values(), key=lambda attempt: (attempt.call.time, attempt.call.id))
@@ -49,9 +58,9 @@ def settle(scan: Scan, territory: Territory) -> list[Settled]:
         for id in {id for id, _ in losses}:
             settled[id] = _settle(scan.attempts[id], territory, lost[id])
     for one in settled.values():
-        for match in one.outcome.matches:
-            assert one.project and one.project.history and one.result
-            one.project.history.pin(match.commit.hash, min(one.result.time, match.commit.committer_time + 1))
+        if one.result and one.project and one.project.history:
+            for match in one.outcome.matches:
+                one.project.history.pin(match.commit.hash, min(one.result.time, match.commit.committer_time + 1))
     return list(settled.values())
 
 
@@ -76,22 +85,22 @@ def _settle(attempt: Attempt, territory: Territory, lost: Collection[str]) -> Se
 
 def _contest(settled: Collection[Settled]) -> list[tuple[str, str]]:
     """The claims that fall, as call and commit. The best claim stands; of equal claims, none does unless it is sure."""
-    claims: dict[str, list[tuple[Settled, Match]]] = defaultdict(list)
+    claims: dict[str, list[tuple[Result, CommitCall, Match]]] = defaultdict(list)
     for one in settled:
-        for match in one.outcome.matches:
-            claims[match.commit.hash].append((one, match))
+        if one.result:
+            for match in one.outcome.matches:
+                claims[match.commit.hash].append((one.result, one.parsed, match))
     losses = []
     for hash, rivals in claims.items():
         if len(rivals) > 1:
-            ranked = sorted((_weakness(one, match), one.call.time, one.call.id) for one, match in rivals)
+            ranked = sorted((_weakness(r, parsed, match), r.call.time, r.id) for r, parsed, match in rivals)
             best = ranked[0][0]
             # Among calls that each surely committed, the order of the calls is the order of the commits.
-            stands = best != ranked[1][0] or not best[1]
-            losses += [(id, hash) for _, _, id in ranked[stands:]]
+            stands = best != ranked[1][0] or not best.unproved
+            losses += [(id, hash) for _, _, id in (ranked[1:] if stands else ranked)]
     return losses
 
 
-def _weakness(one: Settled, match: Match) -> tuple[bool, bool, bool, float]:
-    assert one.result
-    unproved = decide(one.result, one.parsed).state != "made"
-    return match.by != "hash", unproved, match.by == "time", matching.closeness(match.commit, one.result)
+def _weakness(result: Result, parsed: CommitCall, match: Match) -> _Weakness:
+    unproved = decide(result, parsed).state != "made"
+    return _Weakness(match.by != "hash", unproved, match.by == "time", matching.closeness(match.commit, result))

@@ -122,7 +122,8 @@ class Then:
 
     def _not_yet_added(self, project: Project, result: Result) -> Iterator[Note]:
         """Git tracks them today, but until their first commit they stood beside the tree like any untracked note."""
-        assert project.history
+        if project.history is None:
+            return
         for name in sorted(self.sightings[project].keys() & project.history.rules.keys()):
             first = next((change.commit.hash for change in project.history.changes[name]), None)
             seen = self._last_seen(project, name, result.time)

@@ -127,7 +127,7 @@ class History:
 
     def candidates(self, start: float, end: float, hashes: Iterable[str]) -> list[Commit]:
         """The commits with an author or committer time in a window, and those that begin with one of the hashes."""
-        times, ordered = self._by_time, self._by_hash
+        times, ordered = self._by_time, self._by_hash  # "g" sorts after every hash
         found = [hash for _, hash in times[bisect_left(times, (start,)) : bisect_right(times, (end, "g"))]]
         for prefix in hashes:
             found += ordered[bisect_left(ordered, prefix) : bisect_left(ordered, prefix + "g")]

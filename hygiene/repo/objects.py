@@ -36,8 +36,10 @@ def contents(root: str, blobs: Collection[str]) -> Iterator[tuple[str, bytes | N
         threading.Thread(target=ask, daemon=True).start()
         for blob in blobs:
             header = answers.readline().split()
-            content = answers.read(int(header[2])) if len(header) == 3 else None
-            answers.read(content is not None)
+            content = None
+            if len(header) == 3:
+                content = answers.read(int(header[2]))
+                answers.read(1)  # the newline after it
             yield blob, content
 
 

@@ -22,7 +22,9 @@ def text(outcome: Outcome, folder: str) -> str:
         advice = Paragraph(_message(note, outcome, folder))
         # A commit hook runs all day, so it goes into detail only when it blocks.
         if not outcome.staged or note.status == "fail":
-            blocks += [Heading(heading), _figures(note), *_largest(note), *[advice] * bool(advice.text)]
+            blocks += [Heading(heading), _figures(note), *_largest(note)]
+            if advice.text:
+                blocks.append(advice)
         elif note.status == "warn":
             blocks.append(Paragraph(f"Reminder: {advice.text}"))
     blocks += [Paragraph(f"Reminder: {reminder}") for reminder in outcome.reminders]

@@ -191,9 +191,10 @@ def things_to_do(todo: Sequence[Todo]) -> Iterator[Block]:
 def imported(done: Imported) -> Iterator[Block]:
     added = done.added
     kinds = [plural(added[kind], name) for kind, (name, _) in _KINDS.items() if added[kind]]
+    by_kind = f": {', '.join(kinds)}" if kinds else ""
     known = f" Passed over: {plural(added['known'], 'repeat')} of beans already counted." if added["known"] else ""
     yield Paragraph(
-        f"Added {plural(done.beans, 'bean')}{': ' * bool(kinds)}{', '.join(kinds)}. Read"
+        f"Added {plural(done.beans, 'bean')}{by_kind}. Read"
         f" {plural(done.files, 'transcript')}, with {plural(added['prompts'], 'new prompt')} and"
         f" {plural(added['calls'], 'new tool call')}.{known}"
     )
@@ -233,5 +234,5 @@ def _file(file: File) -> str:
 
 
 def _lines(numbers: Sequence[int]) -> str:
-    shown = ", ".join(map(str, numbers[:5])) + ", …" * (len(numbers) > 5)
+    shown = ", ".join(map(str, numbers[:5])) + (", …" if len(numbers) > 5 else "")
     return f"{plural(len(numbers), 'damaged line')} ({shown})"

@@ -93,7 +93,7 @@ def _wrap(text: str, first: str, rest: str) -> str:
         if started and cell_len(lines[-1]) + 1 + cell_len(word) > 100:
             lines.append(rest + word)
         else:
-            lines[-1] += " " * started + word
+            lines[-1] += f" {word}" if started else word
     return "\n".join(lines)
 
 

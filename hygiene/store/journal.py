@@ -22,8 +22,8 @@ def append(record: dict[str, Any]) -> None:
     with open(os.open(file(), os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b", buffering=0) as log:
         size = log.seek(0, os.SEEK_END)
         log.seek(max(size - 1, 0))
-        torn = log.read(1) not in (b"", b"\n")
-        log.write(b"\n" * torn + json.dumps({"v": FORMAT_VERSION, **record}).encode() + b"\n")
+        gap = b"" if log.read(1) in (b"", b"\n") else b"\n"  # closes a line that a crash cut short
+        log.write(gap + json.dumps({"v": FORMAT_VERSION, **record}).encode() + b"\n")
     if size > _ROTATE_BYTES and os.path.getsize(file()) > _ROTATE_BYTES:
         os.replace(file(), file() + ".1")
 

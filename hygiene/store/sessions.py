@@ -16,6 +16,10 @@ def _file_name(text: str) -> str:
     return f"{readable}.{zlib.crc32(raw):08x}{zlib.adler32(raw):08x}"
 
 
+def _usual_dir() -> str:
+    return os.path.join(places.state_dir(), _FOLDER)
+
+
 def _spare_dir() -> str:
     """For when the state folder is full or read-only, so that "once" still holds."""
     temporary = next(filter(None, map(os.environ.get, ("TMPDIR", "TEMP", "TMP"))), "/tmp")
@@ -24,7 +28,7 @@ def _spare_dir() -> str:
 
 class SessionState:
     def __init__(self, session: str) -> None:
-        self._folders = [os.path.join(top, _file_name(session)) for top in _tops()]
+        self._folders = [os.path.join(top, _file_name(session)) for top in (_usual_dir(), _spare_dir())]
         self.trouble: OSError | None = None  # why the state folder could not be used
 
     def claim(self, key: str) -> bool:
@@ -65,10 +69,6 @@ class SessionState:
         raise OSError(f"neither {places.state_dir()} nor the temporary folder can be written") from self.trouble
 
 
-def _tops() -> tuple[str, str]:
-    return os.path.join(places.state_dir(), _FOLDER), _spare_dir()
-
-
 def make_private_folder(folder: str) -> None:
     """`os.makedirs` gives its mode to the last folder only."""
     if not os.path.isdir(folder):
@@ -78,7 +78,7 @@ def make_private_folder(folder: str) -> None:
 
 
 def forget_old() -> None:
-    top = _tops()[0]
+    top = _usual_dir()
     for entry in os.scandir(top) if os.path.isdir(top) else ():
         if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
             import shutil

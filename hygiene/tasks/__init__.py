@@ -1,1 +1,1 @@
-"""What the commands other than replay and coffee do."""
+"""What each command does, apart from reading its options and formatting its result."""

@@ -66,7 +66,7 @@ class _Note(_Text):
             at = self.outline.sections[0].start
             if at and archive_order.PIN_COMMENT.fullmatch(kept[at - 1].strip()):
                 at -= 1  # the marker must stay next to its heading
-            gap = self.newline * bool(at and kept[at - 1].strip())
+            gap = self.newline if at and kept[at - 1].strip() else ""
             kept.insert(at, f"{gap}Archived sections: [{self._link}]({target}){self.newline * 2}")
         return self.mark + self.encode("".join(kept))
 
@@ -193,5 +193,5 @@ def _append(target: str, note: _Note, text: str, like: str) -> None:
     except UnicodeEncodeError:
         raise InputError(f"{target} and its note have different encodings. Save both as UTF-8.") from None
     if not raw.endswith(added):  # else a run that was killed has put it there
-        gap = old.newline * (not "".join(old.lines[-1:]).endswith(("\r", "\n")))
+        gap = "" if old.lines and old.lines[-1].endswith(("\r", "\n")) else old.newline
         files.replace(target, raw + old.encode(gap) + added, raw)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hygiene import config, places
 from hygiene.checks import note_size
+from hygiene.model import InputError
 from hygiene.replay import audit, cases
 from hygiene.replay.cases import Case
 from hygiene.replay.cases.pick import Picked
@@ -60,6 +61,8 @@ class Saved(NamedTuple):
 
 
 def run(paths: Sequence[str], subject: Subject, progress: Progress = no_progress) -> list[Verdict]:
+    if subject.command is None and (subject.events or subject.timeout):
+        raise InputError("--event and --timeout are for a hook. Add --hook 'COMMAND'.")
     loaded = {file: cases.load(file) for file in cases.find(paths)}
     verdicts = []
     for file, case in loaded.items():

@@ -41,7 +41,6 @@ class Outcome(NamedTuple):
     root: str
     notes: Sequence[Checked]
     staged: bool = False
-    base: str | None = None
     reminders: Sequence[str] = ()
     given: Size = Size()  # limits that the caller set in place of the settings
 
@@ -81,7 +80,7 @@ def check(
         # Auto-memory is outside the repository, so no commit can have grown it.
         versions = [note.raw] if os.path.isabs(note.name) else [raw for raw in earlier if raw is not None]
         judged.append(_judge(note, [raw if staged else _as_checked_out(raw, note.raw) for raw in versions]))
-    return Outcome(root, judged, staged, base, problems, settings.what_if)
+    return Outcome(root, judged, staged, problems, settings.what_if)
 
 
 def project_of(folder: str, files: Sequence[str]) -> str:

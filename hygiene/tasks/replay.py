@@ -94,7 +94,7 @@ def _refuse_if_empty(done: Audit, options: Options, given: Sequence[str]) -> Non
     if any(file.client for file in files):
         return
     if given and files:
-        more = f" Nor were the other {len(files) - 1:,} files read." if files[1:] else ""
+        more = f" Nor were the other {len(files) - 1:,} files read." if len(files) > 1 else ""
         where = f"Claude Code keeps its transcripts in {places.projects_dir()}."
         raise InputError(f"{files[0].path} was not read: {files[0].problem}.{more} {where}")
     if not done.notes:

@@ -98,7 +98,8 @@ def _pattern(matcher: str) -> re.Pattern[str]:
         return re.compile("")
     if re.fullmatch(r"[\w|, -]+", matcher):
         names = [name.strip() for name in re.split(r"[|,]", matcher)]
-        names += ["Agent"] * ("Task" in names) + ["Task"] * ("Agent" in names)  # one tool, renamed
+        if "Agent" in names or "Task" in names:  # one tool, renamed
+            names += ["Agent", "Task"]
         return re.compile(rf"\A(?:{'|'.join(names)})\Z")
     return re.compile(matcher)
 

@@ -51,14 +51,13 @@ class AuditedPast:
             return ""
         then, own = history.at(moment.time, moment.branch), ""
         for one in self._made.get(session, ()):
-            assert one.result
             first, last = one.outcome.matches[0].commit, one.outcome.matches[-1].commit
             if one.call.id == moment.id and moment.event == "PreToolUse":
                 amended = one.parsed.invocations[0].amend and then.before != first.hash and then.before
                 return amended or next(iter(first.parents), "")
             if one.call.id == moment.id:
                 return last.hash
-            if one.result.time <= moment.time and one.call.branch == moment.branch:
+            if one.result and one.result.time <= moment.time and one.call.branch == moment.branch:
                 own = last.hash
         if own and not (then.before and then.on_its_branch and history.time_of(then.before) > history.time_of(own)):
             return own

@@ -21,14 +21,17 @@ class Results(NamedTuple):
 def blocks(results: Results) -> list[Block]:
     audit, outcome = results.audit, results.hooks
     found = [] if audit.request.asked else [*overview.blocks(audit), *delivery.blocks(results.deliveries)]
-    found += explain.blocks(audit) if results.explain else ()
+    if results.explain:
+        found += explain.blocks(audit)
     if outcome:
         from hygiene.report import cases
         from hygiene.report.replay import hooks
 
         found += hooks.blocks(outcome)
-        found += cases.saved(outcome.saved) if outcome.saved else ()
-        found += hooks.verdict(outcome.check, outcome.gate) if outcome.gate else ()
+        if outcome.saved:
+            found += cases.saved(outcome.saved)
+        if outcome.gate:
+            found += hooks.verdict(outcome.check, outcome.gate)
     return found
 
 
@@ -39,5 +42,6 @@ def data(results: Results) -> dict[str, Any]:
         from hygiene.report.replay import hooks, hooks_json
 
         fields |= hooks_json.data(results.hooks)
-        fields["notices"] += [hooks.LIMITS] if results.hooks.records else []
+        if results.hooks.records:
+            fields["notices"].append(hooks.LIMITS)
     return fields

@@ -30,9 +30,11 @@ def blocks(audit: Audit) -> Iterator[Block]:
         yield Verbatim(_clipped(f"$ {call.command}" if call.command else call.path or call.tool, *room))
         if result is None:
             yield Paragraph("The transcript has no result.")
+        elif result.output.strip():
+            yield Paragraph(f"Output ({result.status}):")
+            yield Verbatim(_clipped(result.output, *room))
         elif call.kind == "shell" or result.output:
-            yield Paragraph(f"Output ({result.status}):" if result.output.strip() else f"No output ({result.status}).")
-            yield from [Verbatim(_clipped(result.output, *room))] if result.output.strip() else []
+            yield Paragraph(f"No output ({result.status}).")
         found = [f"{f.check}: {f.message}" for f in audit.every_finding if f.id == call.id]
         yield Bullets([*(_reasons(one) if one else ["It is not a commit call."]), *found])
 

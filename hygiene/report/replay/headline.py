@@ -22,9 +22,10 @@ def headline(audit: Audit) -> str:
     if not troubled:
         return _all_calm(audit)
     sentence = f"{_trouble(audit, troubled[0])}{_warnings(audit, troubled[0])}."
-    if troubled[1:]:
+    if len(troubled) > 1:
         due = sum(len(note.tally.due) for note in troubled)
-        sentence += f" In all, {len(troubled):,} notes were over" + f" and {_were_due(due)}" * bool(due) + "."
+        warnings = f" and {_were_due(due)}" if due else ""
+        sentence += f" In all, {len(troubled):,} notes were over{warnings}."
     return sentence
 
 
@@ -47,7 +48,7 @@ def _trouble(audit: Audit, note: NoteRecord) -> str:
     size = max(episode.peak_bytes for episode in note.episodes)
     peak = amount(lines, "lines") if lines > (limits.lines or lines) else amount(size, "bytes") if size else ""
     commits = f" in {plural(note.commits_over, 'commit')} that changed it" if note.commits_over else ""
-    return f"{name} was over its limit{commits}" + f", at up to {peak}" * bool(peak)
+    return f"{name} was over its limit{commits}" + (f", at up to {peak}" if peak else "")
 
 
 def _warnings(audit: Audit, note: NoteRecord) -> str:
@@ -60,7 +61,9 @@ def _warnings(audit: Audit, note: NoteRecord) -> str:
         return ""
     if not is_scored(audit, note.project) or not (note.tracked or note.sizes):
         return "; no commit call could be scored against it"
-    return f"; no recorded commit was{' known to be' * bool(tally.perhaps_due or tally.unanswered)} due a warning"
+    if tally.perhaps_due or tally.unanswered:
+        return "; no recorded commit was known to be due a warning"
+    return "; no recorded commit was due a warning"
 
 
 def _were_due(count: int) -> str:
@@ -73,7 +76,7 @@ def scope(audit: Audit) -> str:
         last = max(session.last for session in scan.sessions.values())
         first = max(min((session.first for session in scan.sessions.values() if session.first), default=0), span.since)
         counts = f"{plural(len(scan.sessions), 'session')} and {plural(len(scan.calls), 'tool call')}"
-        parts.append(counts + f", {times.day(first)} to {times.day(last)}" * bool(last))
+        parts.append(f"{counts}, {times.day(first)} to {times.day(last)}" if last else counts)
     if histories := {project.root: project.history for project in audit.territory.projects if project.history}:
         first_name = f"the repository `{os.path.basename(next(iter(histories)))}`"
         names = first_name if len(histories) == 1 else f"{len(histories)} repositories"

@@ -17,7 +17,7 @@ def notices(audit: Audit) -> list[str]:
 
 
 def _some(items: list[str]) -> str:
-    return ", ".join(items[:_LISTED]) + (f" and {len(items) - _LISTED:,} more" if items[_LISTED:] else "")
+    return ", ".join(items[:_LISTED]) + (f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else "")
 
 
 def _about_files(audit: Audit) -> Iterator[str]:

@@ -67,7 +67,7 @@ def _note(audit: Audit, note: NoteRecord) -> Iterator[Block]:
     if note.episodes:
         header = ("over from", "until", "peak lines", "peak bytes", "commits over")[: 5 if note.tracked else 4]
         yield Table(header, [_episode(episode)[: len(header)] for episode in note.episodes[-_MOST_ROWS:]])
-        if note.episodes[_MOST_ROWS:]:
+        if len(note.episodes) > _MOST_ROWS:
             yield Paragraph(f"The last {_MOST_ROWS} of {len(note.episodes):,} episodes. `--format json` has them all.")
     if note.tally.due and not note.episodes:
         yield Paragraph("It was over only in commits that are on no branch now, or that history lacks.")

@@ -96,7 +96,8 @@ class _Session:
         if version := re.match(r"(\d{1,4})\.(\d{1,4})", string(record.get("version"))):
             self.generation = int(version[1]), int(version[2])
         if key in self.copied:
-            self.source = self.source if self.start else "fork" if self.generation >= _NEWEST else "resume"
+            if not self.start:
+                self.source = "fork" if self.generation >= _NEWEST else "resume"
         elif kind == "cost-state":  # written as the client exits
             self.close()
         elif kind in ("user", "assistant", "system", "attachment") and key not in self.seen:
@@ -134,7 +135,8 @@ class _Session:
         if message.get("model") == "<synthetic>":
             return
         if (name := string(message.get("id"))) != agent.message or not name:
-            agent.reply = agent.reply if agent.reply and _ended(agent.reply[0]) else None
+            if agent.reply and not _ended(agent.reply[0]):
+                agent.reply = None
             self._settle(agent)
             agent.message = name
         agent.model = {"model": message["model"]} if message.get("model") else {}
@@ -196,8 +198,8 @@ class _Session:
         if call.get("name") in ("Task", "Agent") and not field(record, "toolUseResult", "isAsync"):
             self._settle(self.agents.get(string(field(record, "toolUseResult", "agentId")) or "?"))
         fate = results.fate(string(call.get("name")), block, record)
-        took = {"duration_ms": max(0, round((self.here.line.time - began.line.time) * 1000))}
-        fields |= took if self.generation >= _NEWEST and fate in ("succeeded", "failed") else {}
+        if self.generation >= _NEWEST and fate in ("succeeded", "failed"):
+            fields["duration_ms"] = max(0, round((self.here.line.time - began.line.time) * 1000))
         if fate == "invalid":
             self.moments.pop(("PreToolUse", key), None)
         elif fate == "succeeded":
@@ -255,8 +257,10 @@ class _Session:
         if agent.reply:
             at, text = agent.reply
             fields = self._about(agent) | {"stop_hook_active": agent.sent_back}
-            fields |= {"last_assistant_message": text} if self.generation >= _NEWEST else {}
-            fields |= {"agent_id": agent.id} if agent.id and self.generation >= _V2 else {}
+            if self.generation >= _NEWEST:
+                fields["last_assistant_message"] = text
+            if agent.id and self.generation >= _V2:
+                fields["agent_id"] = agent.id
             self._emit("SubagentStop" if agent.id else "Stop", fields, at=at, after=True)
         agent.batch, agent.reply = {}, None
 
@@ -267,7 +271,8 @@ class _Session:
     def _about(self, agent: _Agent) -> Json:
         fields: Json = {"permission_mode": self.mode}
         if self.generation >= _NEWEST:
-            fields |= {"agent_id": agent.id, "agent_type": agent.kind or "general-purpose"} if agent.id else {}
+            if agent.id:
+                fields |= {"agent_id": agent.id, "agent_type": agent.kind or "general-purpose"}
             fields |= agent.model
         return fields
 
