@@ -32,6 +32,10 @@ def hook(event, cwd, session="s1", **fields):
     return json.loads(done.stdout or "{}")
 
 
+def user_settings(text):
+    Path(os.environ["CLAUDE_CONFIG_DIR"], "hygiene.toml").write_text(text, encoding="utf-8")
+
+
 class Repo:
     def __init__(self, path, init=True):
         self.path = Path(path)

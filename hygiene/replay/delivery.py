@@ -133,10 +133,12 @@ def _followed(audit: Audit, one: Delivery) -> Delivery:
 
 
 def _branch(audit: Audit, session: Session | None, time: float) -> str:
-    own = [
-        c.call.branch for c in audit.commit_calls if session and c.call.session == session.id and c.call.time <= time
-    ]
-    return own[-1] if own else session.start.branch if session and session.start else ""
+    if session is None:
+        return ""
+    own = [c.call.branch for c in audit.commit_calls if c.call.session == session.id and c.call.time <= time]
+    if own:
+        return own[-1]
+    return session.start.branch if session.start else ""
 
 
 def _note_meant(audit: Audit, project: Project, one: Delivery, session: Session | None) -> str:
@@ -178,7 +180,10 @@ def _changes_after(history: History, name: str, branch: str, time: float) -> Ite
     while then.after and history.time_of(then.after) > time:
         time = history.time_of(then.after)
         then = history.at(time, branch)
-        if then.before and version != (version := history.versions(then.before).get(name)):
+        if not then.before:
+            continue
+        previous, version = version, history.versions(then.before).get(name)
+        if version != previous:
             yield time, then.before
             if is_over(history.notes_in(then.before).get(name)) is False:
                 return

@@ -12,7 +12,7 @@ from hygiene.notes import exceeded
 from hygiene.replay.projects import Project, Territory
 from hygiene.replay.scan import Scan
 from hygiene.replay.settle import Settled
-from hygiene.repo.history import History, Moment
+from hygiene.repo.history import History, Neighbours
 
 
 class Sighting(NamedTuple):
@@ -102,14 +102,14 @@ class Then:
         notes = self._untracked(project, time, session)
         if (history := project.history) is None:
             return notes
-        moment = history.at(time, branch)
-        before, after = history.notes_in(moment.before), history.notes_in(moment.after)
-        committed = history.time_of(moment.before) if moment.before else float("-inf")
+        around = history.at(time, branch)
+        before, after = history.notes_in(around.before), history.notes_in(around.after)
+        committed = history.time_of(around.before) if around.before else float("-inf")
         for name in history.rules:
             note, seen = before.get(name), self._last_seen(project, name, time)
             if seen and seen.time > committed and (seen.session == session or is_over(seen.note) != is_over(note)):
                 note = _as_seen(seen, session, doubt_either_way=True)
-            elif _is_open(moment, may_have_changed) and is_over(note) != is_over(after.get(name)):
+            elif _is_open(around, may_have_changed) and is_over(note) != is_over(after.get(name)):
                 note = (note or after[name])._replace(size=Unknown("history lacks the commits of that moment"))
             if note:
                 notes[name] = note
@@ -146,8 +146,8 @@ class Then:
         return project, Note(path, rule, size)
 
 
-def _is_open(moment: Moment, may_have_changed: bool) -> bool:
-    return moment.after is not None and (may_have_changed or not moment.on_its_branch)
+def _is_open(around: Neighbours, may_have_changed: bool) -> bool:
+    return around.after is not None and (may_have_changed or not around.on_its_branch)
 
 
 def _as_seen(sighting: Sighting, session: str, doubt_either_way: bool = False) -> Note:

@@ -31,7 +31,7 @@ class Change(NamedTuple):
     replaces: tuple[str, ...]  # the commits that made the parents' versions
 
 
-class Moment(NamedTuple):
+class Neighbours(NamedTuple):
     """The commits on either side of a time, on one branch."""
 
     before: str | None
@@ -142,13 +142,13 @@ class History:
     def time_of(self, commit: str) -> float:
         return self._exact_times.get(commit, self.commits[commit].committer_time)
 
-    def at(self, time: float, branch: str = "") -> Moment:
+    def at(self, time: float, branch: str = "") -> Neighbours:
         if branch not in self._lines:
             self._lines[branch] = self._line(branch)
         times, chain = self._lines[branch]
         index = bisect_right(times, time)
         known = branch in self.log.branches or not branch
-        return Moment(chain[index - 1] if index else None, chain[index] if index < len(chain) else None, known)
+        return Neighbours(chain[index - 1] if index else None, chain[index] if index < len(chain) else None, known)
 
     def _line(self, branch: str) -> tuple[list[float], list[str]]:
         """Where a branch has been, oldest first: its first parents, and what an amend or a rebase has replaced."""

@@ -6,7 +6,7 @@ import shutil
 import sys
 import sysconfig
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from hygiene import places
@@ -80,16 +80,16 @@ def install(
     changed = [file for path, file in loaded.items() if values[path] != file.values]
     changes = [Change(file.path, file.raw, file.rendered(values[file.path])) for file in changed]
     if not dry_run and changes:
-        changes = _commit(changes, target, originals, is_new_line)
+        changes = _write_all(changes, target, originals, is_new_line)
         if scope == "local" and not is_shared:
             _keep_out_of_git(root, target.path)
-    remarks += _remarks(list(loaded.values()), client, is_shared)
+    remarks += _remarks(target, others.values(), client, is_shared)
     return Installed(
         scope, target.path, client, [hook.event for hook in wanted], changes, open_offers, remarks, dry_run
     )
 
 
-def _commit(
+def _write_all(
     changes: list[Change], target: SettingsFile, replaced: dict[str, list[Hook]], is_new_line: bool
 ) -> list[Change]:
     """The backups and the receipt are safe on disk before any settings change."""
@@ -188,7 +188,7 @@ def _keep_out_of_git(root: str, path: str) -> None:
             files.replace(exclude, b"\n".join([*rules, rule, b""]), old)
 
 
-def _remarks(loaded: Sequence[SettingsFile], client: Client, is_shared: bool) -> Iterator[str]:
+def _remarks(target: SettingsFile, others: Iterable[SettingsFile], client: Client, is_shared: bool) -> Iterator[str]:
     if client.source == "assumed":
         yield f"Claude Code was not found, so {client} or later is assumed. For an older one, give --client-version."
     if client.version < settings.USUAL:
@@ -197,14 +197,14 @@ def _remarks(loaded: Sequence[SettingsFile], client: Client, is_shared: bool) ->
         yield "The team shares this file, so it holds no path: everyone needs `hygiene-hook` on PATH."
     if is_shared and not shutil.which("hygiene-hook"):
         yield f"It is not on yours. Add {sysconfig.get_path('scripts')} to PATH."
-    if others := [
-        name for name in settings.fatal_events(loaded[0].values, client.version) if name not in settings.EVENTS
+    if unknown := [
+        name for name in settings.fatal_events(target.values, client.version) if name not in settings.EVENTS
     ]:
-        yield f"Claude Code {client} does not know {', '.join(others)}, and so ignores every hook in the file."
-    for flaw in settings.fatal_entries(loaded[0].values, client.version):
+        yield f"Claude Code {client} does not know {', '.join(unknown)}, and so ignores every hook in the file."
+    for flaw in settings.fatal_entries(target.values, client.version):
         yield f"Claude Code {client} ignores every hook in the file, ours too, while {flaw}. Mend that."
-    for file in loaded:
+    for file in (target, *others):
         if file.values.get("disableAllHooks"):
             yield f"{file.path} sets `disableAllHooks`, so no hook runs until you remove that."
-        if file is not loaded[0] and any(map(settings.is_ours, settings.hooks(file.values))):
+        if file is not target and any(map(settings.is_ours, settings.hooks(file.values))):
             yield f"{file.path} has our hooks too. Warnings and beans still come once, but one is enough."

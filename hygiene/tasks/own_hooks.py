@@ -2,19 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hygiene import checks, places
 from hygiene.config.table import did_you_mean
 from hygiene.model import InputError
 from hygiene.replay.audit import Audit
-from hygiene.replay.cases.pick import pick
+from hygiene.replay.cases.pick import Picked, pick
 from hygiene.replay.outside import hooks, runner
 from hygiene.replay.outside.hooks import Hook
 from hygiene.replay.outside.past import AuditedPast, recordings
-from hygiene.replay.outside.runner import Run
-from hygiene.replay.outside.score import Comparison, Score, compare, score, speaks_of
+from hygiene.replay.outside.runner import Recording, Run
+from hygiene.replay.outside.score import Comparison, Expectation, Score, compare, score, speaks_of
 from hygiene.replay.workers import Progress
 from hygiene.tasks import cases
 from hygiene.tasks.hook_options import HookOptions
@@ -96,21 +96,7 @@ def chosen(options: HookOptions) -> list[Hook]:
 
 
 def run(audit: Audit, to_run: Sequence[Hook], options: HookOptions, progress: Progress) -> Outcome:
-    sessions, past = recordings(audit), AuditedPast(audit)
-    if not sessions and audit.scan.sessions:
-        raise InputError(
-            f"Only {plural(len(audit.scan.sessions), 'session')} of other clients could be read. Hooks are replayed, "
-            "and cases saved, from Claude Code's transcripts alone."
-        )
-    if not sessions:
-        raise InputError(
-            "No Claude Code session was read, so there is nothing to replay. Name the transcripts, or widen the dates."
-        )
-    check = options.expect or (DEFAULT_CHECK if options.fail_under is not None or options.save_cases else None)
-    if check and check not in checks.switched_on(audit.settings.off):
-        raise InputError(
-            f"The check {check} is switched off, so nothing was due. Take it out of `off` in the settings."
-        )
+    sessions, past, check = _sessions(audit), AuditedPast(audit), _check(audit, options)
     project = audit.request.root or places.project_root(os.getcwd())
     plan = runner.Plan(to_run, project, options.session_per_call, audit.request.span)
     done = runner.run(plan, sessions, past, progress) if to_run else runner.Runs([], Counter())
@@ -125,11 +111,7 @@ def run(audit: Audit, to_run: Sequence[Hook], options: HookOptions, progress: Pr
     scores = {name: score(runs, expected) for name, runs in teams.items()} if expected else {}
     saved = None
     if options.save_cases and expected:
-        lost = {(o.session if expected.per_session else o.id) for one in scores.values() for o in one.missed}
-        missed = {o.id for o in expected.occasions if o.id in lost or o.session in lost}
-        fired = {one.id for record in records for one in record.runs if speaks_of(expected.check, one)}
-        picked = pick(audit, expected, missed, fired if records else None)
-        saved = cases.save(picked, options.save_cases, project)
+        saved = cases.save(_worth_saving(audit, expected, records, scores.values()), options.save_cases, project)
     rivals = [record.runs for record in records if not record.hook.source]
     return Outcome(
         options=options,
@@ -143,3 +125,36 @@ def run(audit: Audit, to_run: Sequence[Hook], options: HookOptions, progress: Pr
         gate=None if options.fail_under is None else Gate(options.fail_under, scores),
         saved=saved,
     )
+
+
+def _sessions(audit: Audit) -> list[Recording]:
+    sessions = recordings(audit)
+    if not sessions and audit.scan.sessions:
+        raise InputError(
+            f"Only {plural(len(audit.scan.sessions), 'session')} of other clients could be read. Hooks are replayed, "
+            "and cases saved, from Claude Code's transcripts alone."
+        )
+    if not sessions:
+        raise InputError(
+            "No Claude Code session was read, so there is nothing to replay. Name the transcripts, or widen the dates."
+        )
+    return sessions
+
+
+def _check(audit: Audit, options: HookOptions) -> str | None:
+    """The check to score against, if the options call for a score."""
+    check = options.expect or (DEFAULT_CHECK if options.fail_under is not None or options.save_cases else None)
+    if check and check not in checks.switched_on(audit.settings.off):
+        raise InputError(
+            f"The check {check} is switched off, so nothing was due. Take it out of `off` in the settings."
+        )
+    return check
+
+
+def _worth_saving(
+    audit: Audit, expected: Expectation, records: Sequence[HookRecord], scores: Iterable[Score]
+) -> list[Picked]:
+    lost = {(o.session if expected.per_session else o.id) for one in scores for o in one.missed}
+    missed = {o.id for o in expected.occasions if o.id in lost or o.session in lost}
+    fired = {one.id for record in records for one in record.runs if speaks_of(expected.check, one)}
+    return pick(audit, expected, missed, fired if records else None)

@@ -1,7 +1,6 @@
 """Transcripts with mistakes in them, and the ledger as a test wants to see it."""
 
 import json
-import os
 from pathlib import Path
 
 from hygiene.store import ledger_files
@@ -41,7 +40,3 @@ def counter():
 def imported(*sessions):
     paths = (session.save() if isinstance(session, timeline.Session) else session for session in sessions)
     return hygiene_json("coffee", "import", *paths)["added"]
-
-
-def user_settings(text):
-    Path(os.environ["CLAUDE_CONFIG_DIR"], "hygiene.toml").write_text(text, encoding="utf-8")

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from hygiene import places
-from tests.coffee.sessions import NO_MATCH, REFUSAL, Session, beans, imported, reasons, user_settings
-from tests.helpers import hygiene, hygiene_json
+from tests.coffee.sessions import NO_MATCH, REFUSAL, Session, beans, imported, reasons
+from tests.helpers import hygiene, hygiene_json, user_settings
 
 NOTHING = {"beans": 0, "prompts": 0, "calls": 0}
 

@@ -9,7 +9,7 @@ import pytest
 
 from hygiene.live import gate, hook
 from hygiene.store import journal
-from tests.helpers import lines
+from tests.helpers import lines, user_settings
 from tests.timeline import HOUR, T0, Session, replay
 
 NOTES = ("HANDOFF.md", "docs/RESUME-HERE.md", "CLAUDE.md")
@@ -61,8 +61,8 @@ class LiveSession(Session):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_live_and_replay_agree(repo, home, monkeypatch, seed):
-    (home / ".claude/hygiene.toml").write_text('off = ["coffee", "guard"]\n')
+def test_live_and_replay_agree(repo, monkeypatch, seed):
+    user_settings('off = ["coffee", "guard"]\n')
     chance = random.Random(seed)
     repo.commit("Start", {"HANDOFF.md": lines(chance.choice((400, 401)))}, at=T0 - HOUR)
     for number in range(3):

@@ -2,8 +2,8 @@ import time
 from pathlib import Path
 
 from hygiene.store import ledger_files
-from tests.coffee.sessions import NO_MATCH, Session, imported, user_settings
-from tests.helpers import Repo, hook
+from tests.coffee.sessions import NO_MATCH, Session, imported
+from tests.helpers import Repo, hook, user_settings
 
 
 def start(repo, source="startup"):

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from tests.coffee.sessions import NO_MATCH, Session, beans, imported, reasons, user_settings
-from tests.helpers import hook, hygiene
+from tests.coffee.sessions import NO_MATCH, Session, beans, imported, reasons
+from tests.helpers import hook, hygiene, user_settings
 
 
 def failure(repo, id="t1", code=127):

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.helpers import Repo, hook, lines
+from tests.helpers import Repo, hook, lines, user_settings
 
 
 def warning(answer):
@@ -33,8 +33,8 @@ def wrote(repo, name, session="s1"):
 
 
 @pytest.fixture
-def over(repo, home):
-    (home / ".claude/hygiene.toml").write_text('off = ["coffee"]\n')
+def over(repo):
+    user_settings('off = ["coffee"]\n')
     repo.commit("Grow", {"HANDOFF.md": lines(401), "src/a.py": ""})
     repo.write("src/a.py", "changed")
     return repo
@@ -128,8 +128,8 @@ def test_a_path_is_utf8_whatever_the_locale(over, monkeypatch):
     assert "引継/HANDOFF.md" in wrote(over, "引継/HANDOFF.md")
 
 
-def test_a_named_note_is_missed_only_if_it_is_gone(repo, home):
-    (home / ".claude/hygiene.toml").write_text('off = ["coffee"]\n')
+def test_a_named_note_is_missed_only_if_it_is_gone(repo):
+    user_settings('off = ["coffee"]\n')
     repo.write("hygiene.toml", '[[notes]]\npath = "AGENTS.md"\n')
     repo.write("CLAUDE.md", "Be brief.\n")
     assert "There is no AGENTS.md" in hook("SessionStart", repo.path, "s1")["systemMessage"]

@@ -7,8 +7,7 @@ import pytest
 
 from hygiene.store import ledger_files
 from hygiene.store.sessions import SessionState
-from tests.coffee.sessions import user_settings
-from tests.helpers import hygiene
+from tests.helpers import hygiene, user_settings
 
 PAYLOAD = {"session_id": "3a8f1b2c-77", "cwd": "/x/XYZ_Projects", "cost": {"total_duration_ms": 23 * 60_000}}
 

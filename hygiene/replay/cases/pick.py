@@ -105,10 +105,10 @@ def _candidates(audit: Audit, check: str, notable: Collection[str]) -> Iterator[
                 shell = event.call.kind == "shell"
                 if check == note_size.NAME:
                     wanted = event.id in commits or (shell and event.id in notable)
+                elif check == "tool-error":
+                    wanted = event.id in notable or event.flagged
                 else:
-                    wanted = event.id in notable or (
-                        event.flagged if check == "tool-error" else shell and check != "correction"
-                    )
+                    wanted = event.id in notable or (shell and check != "correction")
             else:
                 continue
             if wanted and _length(event) < 50 * _LONGEST_OUTPUT:
