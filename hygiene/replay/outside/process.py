@@ -124,6 +124,9 @@ else:
                         _keep(key.data, chunk)
                     else:
                         pipes.unregister(key.fd)
+            # Judged before the pipes close, which would end a hook that is still writing as if it had crashed.
+            if time.perf_counter() >= end:
+                return process.poll() is not None
         # Its pipes close an instant before it can be reaped, and Popen.wait would sleep for far longer than that.
         pause = 0.00005
         while process.poll() is None and time.perf_counter() < end:

@@ -1,4 +1,5 @@
 import os
+import subprocess
 import time
 
 import pytest
@@ -43,3 +44,9 @@ def test_no_child_outlives_the_hook(ending, status):
 
 def test_a_missing_program_is_exit_127():
     assert Processes().run(["no-such-program"], b"", ".", os.environ, 5).status == 127
+
+
+def test_a_hook_that_dies_as_its_pipes_close_has_still_timed_out(monkeypatch):
+    poll = subprocess.Popen.poll
+    monkeypatch.setattr(subprocess.Popen, "poll", lambda hook: hook.wait(20) if hook.stdout.closed else poll(hook))
+    assert run("yes", timeout=0.1).status is None
