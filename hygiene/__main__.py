@@ -7,6 +7,13 @@ from hygiene import places
 
 def main() -> None:
     places.restart_unless_utf8()
+    try:
+        _run()
+    except KeyboardInterrupt:  # Typer catches it only once it has loaded
+        sys.exit(130)
+
+
+def _run() -> None:
     match sys.argv[1:]:
         case ["statusline"] | ["statusline", "--with", _]:
             # It runs constantly, so it cannot wait for Typer to load.

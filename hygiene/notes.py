@@ -6,6 +6,8 @@ from hygiene.model import Size
 from hygiene.text import decode, encoding_of, plural
 
 READ_TOKEN_CAP = 25_000  # the client will not read more than this in one call
+MAX_OUTLINED_BYTES = 16 * 1024**2  # a larger file is still measured, but not taken apart into sections
+_TOKEN_SAMPLE = 1_000_000  # characters
 _NOUNS = {"lines": "line", "bytes": "byte", "chars": "character", "tokens": "estimated token"}
 # Tokens for each match, fitted by least squares to the `ctok` package's counts for the 4.8 tokenizer.
 _TOKEN_COSTS = (
@@ -54,7 +56,11 @@ def characters(text: str) -> int:
 
 def estimate_tokens(text: str) -> int:
     """Within about 20% for English, code and CJK text; `benchmarks/tokens.py` measures that."""
-    return round(sum(cost * re.subn(pattern, "", text)[1] for pattern, cost in _TOKEN_COSTS))
+    sample = text
+    if len(text) > _TOKEN_SAMPLE:
+        sample = "".join(text[at : at + _TOKEN_SAMPLE // 100] for at in range(0, len(text), len(text) // 100))
+    tokens = sum(cost * re.subn(pattern, "", sample)[1] for pattern, cost in _TOKEN_COSTS)
+    return round(tokens * len(text) / (len(sample) or 1))
 
 
 def exceeded(size: Size, limits: Size) -> tuple[str, ...]:
@@ -79,7 +85,7 @@ def describe(size: Size, limits: Size) -> str:
 def cut_line(raw: bytes, limits: Size) -> int | None:
     """The first line lost to a reader that keeps whole lines within the line and character limits, if any is."""
     used = 0
-    for number, line in enumerate(split_lines(decode(raw).rstrip()), 1):
+    for number, line in enumerate(split_lines(decode(raw[:MAX_OUTLINED_BYTES]).rstrip()), 1):
         used += characters(line)
         if number > (limits.lines or number) or used - line.endswith("\n") > (limits.chars or used):
             return number

@@ -5,7 +5,7 @@ import typer
 
 from hygiene.cli.common import Format, FormatOption, SinceOption, UntilOption, show
 from hygiene.report import coffee as report
-from hygiene.report import coffee_data
+from hygiene.report import coffee_data, progress
 from hygiene.report.document import as_json, as_text
 from hygiene.report.html import coffee as page
 from hygiene.tasks import coffee as task
@@ -61,5 +61,6 @@ def back_fill(
     output: FormatOption = Format.text,
 ) -> None:
     """Fill the ledger from Claude Code and Codex transcripts. Nothing is counted twice."""
-    done = task.back_fill(paths or ())
+    with progress.bar("Importing") as advance:
+        done = task.back_fill(paths or (), advance)
     show(as_json(coffee_data.imported(done)) if output is Format.json else as_text(report.imported(done)))

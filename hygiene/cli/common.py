@@ -1,5 +1,6 @@
 """What the commands share: options and printing."""
 
+import os
 import sys
 from enum import StrEnum
 from typing import Annotated
@@ -18,5 +19,9 @@ UntilOption = Annotated[str | None, typer.Option(metavar="TIME", help="As --sinc
 
 
 def show(text: str) -> None:
-    sys.stdout.write(text if text.endswith("\n") else text + "\n")
-    sys.stdout.flush()
+    try:
+        sys.stdout.write(text if text.endswith("\n") else text + "\n")
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has had enough, which must not turn a pass into a failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

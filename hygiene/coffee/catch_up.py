@@ -28,7 +28,12 @@ class Progress(NamedTuple):
     transcripts: list[Transcript]
 
 
-def catch_up(starts: Mapping[str, int], settings_for: Callable[[str | None], Settings], project: str = "") -> Progress:
+def catch_up(
+    starts: Mapping[str, int],
+    settings_for: Callable[[str | None], Settings],
+    project: str = "",
+    advance: Callable[[int, int], None] = lambda done, total: None,
+) -> Progress:
     """Read each file from its offset. `project` is for events outside any repository; by default, a file's first."""
     progress = Progress(Counter(), [])
     place_of = cache(lambda folder, fallback: beans.place_of(folder, fallback, settings_for))
@@ -50,6 +55,7 @@ def catch_up(starts: Mapping[str, int], settings_for: Callable[[str | None], Set
                 finished.clear()
         finished.append(transcript)
         progress.transcripts.append(transcript)
+        advance(len(progress.transcripts), len(starts))
     if batch or any(not transcript.problem for transcript in finished):
         progress.added.update(ledger.update(save))
     return progress

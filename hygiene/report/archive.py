@@ -26,6 +26,8 @@ def text(result: Archived) -> str:
         Table(("Section", "lines", "date", "chosen by"), rows),
         Paragraph(f"{result.note} {has} {size}."),
     ]
+    if not result.dry_run:
+        blocks.append(Paragraph("If git tracks the note, add and commit both files."))
     return as_text([*blocks, *map(Paragraph, result.remarks)])
 
 

@@ -119,11 +119,20 @@ def rate_tables(rates: Rates) -> Iterator[Block]:
     yield Table(
         ("Kind", "Beans", "Out of", "", "Rate"), [(name, r.hits, r.of, unit, percent(r)) for (name, unit), r in kinds]
     )
+    thin = [name for name, rows in rates.tables.items() if rows and not any(map(_has_rate, rows))]
+    if thin:
+        yield Paragraph(f"There is {TOO_FEW} yet for rates by {', '.join(name.replace('_', ' ') for name in thin)}.")
     for name, rows in rates.tables.items():
+        if name in thin:
+            continue
         if rows:
             yield _rate_table(name, rows[-_MOST_ROWS:] if name == "week" else rows[:_MOST_ROWS])
         if len(rows) > _MOST_ROWS:
             yield Paragraph(f"`--format json` has {plural(len(rows) - _MOST_ROWS, 'more row')}.")
+
+
+def _has_rate(row: Row) -> bool:
+    return row.per_call.value is not None or row.per_prompt.value is not None
 
 
 def _rate_table(name: str, rows: Sequence[Row]) -> Table:

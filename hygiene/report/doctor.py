@@ -1,9 +1,10 @@
 """What `hygiene doctor` found."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
+from hygiene.report import times
 from hygiene.report.document import Block, Bullets, Heading, Paragraph, Table, as_text
 from hygiene.store import journal
 from hygiene.tasks.doctor import Diagnosis
@@ -90,4 +91,4 @@ def _local(time: float | None) -> str:
 
 
 def _iso(time: float | None) -> str | None:
-    return None if time is None else datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")
+    return None if time is None else times.iso(int(time))

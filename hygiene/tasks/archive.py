@@ -87,7 +87,10 @@ def archive(folder: str, path: str, names: Sequence[str] = (), dry_run: bool = F
     rule = rule_for(name, settings)
     target = _archive_file(root, file, rule)
     target_name = note_files.name_of(root, target)
-    note = _Note(read_note(root, name), name, os.path.relpath(target, os.path.dirname(file)).replace(os.sep, "/"))
+    if len(raw := read_note(root, name)) > notes.MAX_OUTLINED_BYTES:
+        limit = f"{notes.MAX_OUTLINED_BYTES // 1024**2} MB"
+        raise InputError(f"{name} is over {limit}, too large to take apart. Move it aside and begin a new note.")
+    note = _Note(raw, name, os.path.relpath(target, os.path.dirname(file)).replace(os.sep, "/"))
     if os.path.splitext(file)[1].lower() not in _PROSE:  # in code or data, `#` starts a comment
         raise InputError(f"{name} is not Markdown or plain text, so it has no sections to move. Shorten it by hand.")
     pinned = archive_order.pinned_sections(note.outline, note.lines, rule.pinned)

@@ -157,7 +157,8 @@ def _judge(note: _Found, earlier: Sequence[bytes] | None) -> Checked:
     status: Status = "fail" if grew and note.rule.enforced else "warn" if over or heavy else "pass"
     is_index = note.rule.kind == "memory" and os.path.basename(note.name).lower() == "memory.md"
     cut = notes.cut_line(note.raw, MEMORY_INDEX_LIMITS) if is_index else None
-    sections, lines = _largest(note.raw, by_lines=over == ("lines",)) if over or heavy else ([], [])
+    outlined = (over or heavy) and len(note.raw) <= notes.MAX_OUTLINED_BYTES
+    sections, lines = _largest(note.raw, by_lines=over == ("lines",)) if outlined else ([], [])
     return Checked(note.name, note.rule, size, before, status, over, grew, cut, sections, lines)
 
 

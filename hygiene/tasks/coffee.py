@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -62,7 +62,7 @@ def of_replay(audit: Audit) -> Summary:
     return summarise(in_memory([*request.files, *adopted], audit.settings).narrowed(*request.span, None))
 
 
-def back_fill(given: Sequence[str]) -> Imported:
+def back_fill(given: Sequence[str], advance: Callable[[int, int], None] = lambda done, total: None) -> Imported:
     if "coffee" in config.load(None).off:
         raise InputError(f"Coffee is switched off. Take it out of `off` in {places.user_settings_file()}.")
     files = discover.expand(given) if given else discover.everything()
@@ -70,7 +70,7 @@ def back_fill(given: Sequence[str]) -> Imported:
         where = " or ".join(given or (places.projects_dir(), places.codex_sessions_dir()))
         raise InputError(f"No transcripts in {where}. Name some: `hygiene coffee import PATH`.")
     # From the start, not from the hooks' cursors: the settings may have changed since.
-    added, transcripts = catch_up(dict.fromkeys(map(os.path.abspath, files), 0), cache(config.load))
+    added, transcripts = catch_up(dict.fromkeys(map(os.path.abspath, files), 0), cache(config.load), advance=advance)
     skipped = {transcript.path: transcript.problem for transcript in transcripts if transcript.problem}
     if len(skipped) == len(transcripts):
         file, problem = next(iter(skipped.items()))

@@ -135,4 +135,4 @@ def test_a_closed_pipe_ends_quietly(session):
     os.close(reading)
     done = subprocess.run([BIN / "hygiene", "replay", session.save()], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
-    assert done.stderr == b""
+    assert (done.returncode, done.stderr) == (0, b"")

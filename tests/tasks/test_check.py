@@ -184,3 +184,10 @@ def test_a_project_named_like_the_clients_folder_keeps_its_own_settings(home):
 def test_the_suggested_command_does_not_take_a_note_for_an_option(repo):
     repo.write("-handoff.md", lines(401))
     assert "`hygiene archive ./-handoff.md`" in hygiene("check").stdout
+
+
+def test_a_huge_note_is_measured_but_not_taken_apart(repo):
+    repo.write("HANDOFF.md", "# A section\nSome words.\n" * 750_000)
+    (note,) = hygiene_json("check")["notes"]
+    assert (note["status"], note["size"]["lines"], note["largest_sections"]) == ("fail", 1_500_000, [])
+    assert "too large to take apart" in hygiene("archive", "HANDOFF.md").stderr

@@ -74,7 +74,10 @@ def _remarks(found: Deliveries, funnels: list[Funnel], followed: int) -> Iterato
             )
         if funnel.label == NOTE_TAG and funnel.fired:
             cure = "" if funnel.delivered else " `hygiene install` turns it on."
-            yield f"Due counts commits alone; our check also fires at session start, on writes and on cut Reads.{cure}"
+            yield (
+                "Fired is how often our hook would have spoken: for each warning due, and also at session start, "
+                f"after a write and on a cut Read.{cure}"
+            )
 
 
 def _seen_by(one: Delivery) -> str:

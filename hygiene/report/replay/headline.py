@@ -18,6 +18,14 @@ def is_scored(audit: Audit, project: Project) -> bool:
 
 
 def headline(audit: Audit) -> str:
+    fates = audit.scan.fates
+    stops = [f.id for f in audit.findings if f.check == "destructive" and f.decided]
+    ran = sum(fates.get(id) in ("ok", "pending", "error", "interrupted") for id in stops)
+    guard = f" The guard would have stopped {plural(ran, 'command')} that really ran." if ran else ""
+    return _about_notes(audit) + guard
+
+
+def _about_notes(audit: Audit) -> str:
     troubled = [note for note in audit.notes if note.troubled]
     if not troubled:
         return _all_calm(audit)

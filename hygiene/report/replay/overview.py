@@ -164,6 +164,10 @@ def _commit_calls(audit: Audit) -> Iterator[Block]:
     elsewhere = sum(one.project is None for one in calls) if audit.primary else 0
     yield Heading("Commit calls")
     yield Paragraph(
+        "A hook must guess whether a commit was made. `summary` looks for git's summary line, and `quiet` also trusts "
+        "a `-q` commit that prints no error. Our own hook asks git."
+    )
+    yield Paragraph(
         f"{plural(len(calls), 'commit call')}, {sum(one.parsed.quiet for one in calls):,} of them quiet: "
         f"{states['made']:,} made ({confirmed:,} confirmed by git or the client, {states['made'] - confirmed:,} "
         f"inferred), {states['failed']:,} failed, {states['unknown']:,} unknown. `summary` accepts "
