@@ -65,6 +65,6 @@ class Workspace:
         """The output of a git command that only reads; with `may_fail`, "" if it refuses."""
         raise Unsettled(self.why)
 
-    def changes(self, folder: str, pathspecs: Sequence[str] = ()) -> list[Change]:
+    def changes(self, folder: str, pathspecs: Sequence[str] = (), tracked_only: bool = False) -> list[Change]:
         """What is changed, untracked or ignored: in the whole working tree, or where the pathspecs match."""
         raise Unsettled(self.why)

@@ -84,19 +84,20 @@ class WorkspaceNow(Workspace):
             self._said[key] = os.fsdecode(said)
         return self._said[key]
 
-    def changes(self, folder: str, pathspecs: Sequence[str] = ()) -> list[Change]:
+    def changes(self, folder: str, pathspecs: Sequence[str] = (), tracked_only: bool = False) -> list[Change]:
         # `status` would run a configured clean filter. Blanking one is fatal unless it is also made optional.
         names = self.git_says(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", may_fail=True)
         filters = sorted({name.rpartition(".")[0] for name in names.split("\0") if name})
         blanks = [arg for name in filters for key in _BLANKED for arg in ("-c", f"{name}.{key}")]
-        said = self.git_says(folder, *blanks, *_STATUS, "--", *pathspecs)
+        others = ("-uno",) if tracked_only else ("-uall", "--ignored=matching")
+        said = self.git_says(folder, *blanks, *_STATUS, *others, "--", *pathspecs)
         top = (self.root(folder) or folder).rstrip("/")
         return [Change(f"{top}/{entry[3:]}", entry[:2]) for entry in said.split("\0") if entry]
 
 
 _BLANKED = ("clean=", "process=", "required=false")
 # A submodule has filters of its own, so git must not look inside one.
-_STATUS = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules=dirty")
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
 
 
 def _here(path: str) -> bool:

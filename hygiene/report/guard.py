@@ -87,10 +87,9 @@ def stops(records: Sequence[Mapping[str, Any]], everywhere: bool) -> Iterator[Bl
             lines += [f"    {excerpt(part['text'], 100)}", f"      {part['rule']}: {excerpt(part['lost'], 140)}"]
         yield Verbatim("\n".join(lines))
     more = f" The newest {_MOST_SHOWN} are shown; `--format json` has them all." * (len(records) > _MOST_SHOWN)
-    yield Paragraph(
-        f"{plural(len(records), 'stop')}.{more} Times are UTC. "
-        f"To let one through: `hygiene allow {records[0]['id']} --once`."
-    )
+    allowable = (one["id"] for one in records if all(part["rule"] != "guard.settings" for part in one["parts"]))
+    hint = f" To let one through: `hygiene allow {example} --once`." if (example := next(allowable, "")) else ""
+    yield Paragraph(f"{plural(len(records), 'stop')}.{more} Times are UTC.{hint}")
 
 
 def stops_data(records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

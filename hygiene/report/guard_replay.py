@@ -43,7 +43,12 @@ def blocks(findings: Iterable[Finding], statuses: Mapping[str, Status]) -> Itera
         yield Table(("time", "rule", "it", "command"), [_row(one, statuses) for one in stopped[-_MOST_ROWS:]])
         if stopped[_MOST_ROWS:]:
             yield Paragraph(f"The last {_MOST_ROWS} of {len(stopped):,}. `--format json` has them all.")
-    if undecided := Counter(finding.kind for finding in own if not finding.decided):
+    undecided = Counter(finding.kind for finding in own if not finding.decided)
+    if unparsed := undecided.pop("guard.unparsed", 0):
+        yield Paragraph(
+            f"{plural(unparsed, 'line')} with a destructive verb could not be parsed. Live, such a line is stopped."
+        )
+    if undecided:
         by_rule = ", ".join(f"{rule} {count:,}" for rule, count in undecided.most_common())
         yield Paragraph(
             f"{plural(undecided.total(), 'verdict')} would have depended on a working tree that is gone ({by_rule}). "

@@ -68,4 +68,5 @@ def _read(command: Command, scope: Scope) -> None:
             lines = tuple(command.stdin.splitlines())
             scope.variables[name] = command.line.hole("choice", f"${name}", choices=lines)
         else:
-            scope.variables[name] = command.line.hole("output", f"${name}", None if names[1:] else command.feeder)
+            source = command.feeder if name == names[-1] else None  # a listing has the path last
+            scope.variables[name] = command.line.hole("output", f"${name}", source)

@@ -13,6 +13,7 @@ from hygiene.shell.syntax import (
     Pipeline,
     Reader,
     Redirection,
+    Substitution,
     Variable,
     Word,
 )
@@ -71,6 +72,8 @@ class CmdReader(Reader):
             self.at = loop.end()
             below = "**/" if "/r" in loop[1].lower() else ""
             items = [_parts(below + item) for item in _WORD.findall(loop[3].replace(",", " "))]
+            if "/f" in loop[1].lower() and (inner := re.fullmatch(r"\s*['`](.*)['`]\s*", loop[3])):
+                items = [[Substitution(CmdReader(inner[1], self.depth + 1).script(), False, "%" + loop[2])]]
             node = Each("%" + loop[2], items, self._command())
         else:
             node = self._simple()

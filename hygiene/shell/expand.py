@@ -48,7 +48,13 @@ class Expander:
             value = self._value(part, scope)
             loose = isinstance(part, Variable | Substitution) and not part.quoted
             if loose or isinstance(part, Bare):
-                glob = glob or "*" in value or "?" in value or "[" in value or "!(" in value
+                glob = (
+                    glob
+                    or "*" in value
+                    or "?" in value
+                    or "[" in value
+                    or (value[:1] == "(" and fields[-1][-1:] == "!")
+                )
             elif isinstance(part, Variable) and "*" in value and self.line.globs:
                 glob = glob or any(item in self.line.globs for item in (*value.split(LIST), *scope.variables.values()))
             if loose:
@@ -141,9 +147,20 @@ class Expander:
             else:
                 waiting += reversed(variants)
             if len(done) + len(waiting) > MAX_ITEMS:
+                if (fewer := _without_numbers(pieces)) is not None:
+                    return self._braces(fewer)
                 start = next(at for at, part in enumerate(pieces) if part == "{")
                 return [[*pieces[:start], Bare("*")]]
         return done
+
+
+def _without_numbers(pieces: Word) -> Word | None:
+    """With a glob for each range of numbers; None if there is no range."""
+    word = [
+        Bare(re.sub(r"\{\d{1,9}\.\.\d{1,9}\}", "[0-9]*", part)) if isinstance(part, Bare) else part
+        for part in _rejoined(pieces)
+    ]
+    return None if word == _rejoined(pieces) else word
 
 
 def _first_brace(pieces: Word) -> list[Word] | None:

@@ -8,6 +8,8 @@ from hygiene.shell.command import LIST, Command, known
 from hygiene.shell.options import options, parameters
 from hygiene.shell.syntax import MAX_LENGTH
 
+_FOLDERS = {"userprofile": "", "documents": "/Documents", "desktop": "/Desktop", "pictures": "/Pictures"}
+
 
 def printed(command: Command, temporary: str = "/tmp") -> str | None:
     name, args = command.name, command.args
@@ -50,6 +52,9 @@ def _cmdlet(command: Command, temporary: str) -> str | None:
         return command.place or None
     if name.endswith("path]::gettemppath"):
         return temporary + "/"
+    if name.endswith("::getfolderpath") and command.line.home:
+        asked = command.text.lower()
+        return next((command.line.home + below for key, below in _FOLDERS.items() if key in asked), None)
     if name.endswith(("::newguid", "::getrandomfilename")):
         return command.line.hole("fresh", name)
     if name == "new-temporaryfile" or name.endswith("::gettempfilename"):

@@ -43,6 +43,11 @@ _SAME_PATH = ("", ".fullname", ".path", ".pspath", ".providerpath", ".name", ".t
 
 
 class PowerShellReader(Reader):
+    def __init__(self, text: str, depth: int = 0) -> None:
+        super().__init__(text, depth)
+        self._tables: dict[str, list[Word]] = {}  # each hashtable variable, as the parameters that splatting it gives
+        self._table: list[Word] = []
+
     def statements(self, into: list[Node]) -> Block:
         self.descend()
         while True:
@@ -68,8 +73,11 @@ class PowerShellReader(Reader):
             self.at = found.end()
             self.take(_LINES)
             self.descend()
+            if self.text.startswith("@{", self.at):
+                self._table = self._tables[found[1].lower()] = []
             value = Substitution(self._statement(), True, self.text[found.end() : self.at].strip())
             self.depth -= 1
+            self._table = []
             node = Simple()
             node.assignments.append((_name(found[1]) + (found[2] or ""), [[value]], found[3] == "+"))
             node.text = self.text[start : self.at]
@@ -145,7 +153,8 @@ class PowerShellReader(Reader):
             elif self.accept("<"):
                 self.fault("PowerShell has no < or << redirection")
             elif word := self._word():
-                node.words.append(word)
+                splat = word[0][1:].lower() if isinstance(word[0], Bare) and word[0][0] == "@" else ""
+                node.words += self._tables.get(splat, [word])
                 if node.expression and isinstance(word[-1], Bare) and word[-1].lower() in ("+", "-and", "-or", "-f"):
                     self.take(_LINES)
             else:
@@ -154,6 +163,8 @@ class PowerShellReader(Reader):
         head = node.words[0] if node.words else []
         if len(head) > 1 and isinstance(head[0], Bare) and "]::" in head[0] and isinstance(head[1], Substitution):
             node.words[:1], node.expression = [head[:1], head[1:]], False  # a static method, as a command
+        elif node.expression and len(node.words) == 1 and isinstance(member := head[0], Opaque):
+            return _method(node, member)
         return node
 
     def _word(self) -> Word:
@@ -193,12 +204,15 @@ class PowerShellReader(Reader):
 
     def _hashtable(self) -> Block:
         values = []
+        table, self._table = self._table, []
         self.descend()
         while self.take(_LINES) or self.accept(";") or self.peek() not in ("", "}", ")"):
             if self.peek() not in ("", "}", ")", ";"):
-                if not self.take(re.compile(r"[^=\n;}]{1,200}=[ \t]*")):
+                if not (key := self.take(re.compile(r"[^=\n;}]{1,200}=[ \t]*"))):
                     break
-                values.append(self._statement())
+                values.append(value := self._statement())
+                name = key.strip("= \t'\"")
+                table.append([Bare(f"-{name}:"), Substitution(value, True, name)])
         self.depth -= 1
         self.close("}")
         return Block(values)
@@ -249,7 +263,23 @@ class PowerShellReader(Reader):
                 return parts
 
 
+def _method(node: Simple, member: Opaque) -> Node:
+    """`.Delete()` and `.ForEach{}`, as the cmdlets that they equal."""
+    name, rest = member.text.lower().rpartition(".")[2], node.words[0][1:]
+    if name == "delete" and rest:
+        recurse: list[Word] = [[Bare("-Recurse")]] if "$true" in node.text.lower() else []
+        node.words, node.expression = [[Bare("Remove-Item")], member.parts, *recurse], False
+    elif name == "foreach" and rest and isinstance(rest[0], Substitution):
+        items = Simple()
+        items.words, items.expression = [member.parts], True
+        node.words = [rest]
+        return Pipeline([items, node])
+    return node
+
+
 def _name(written: str) -> str:
     """Names ignore case, and here `$env:X` and `$X` are one variable."""
     name = written.rpartition(":")[2].upper()
+    if name in ("TMP", "TEMP") and ":" not in written:  # usual names for one's own, which is not the environment's
+        return "$" + name
     return "_" if name == "PSITEM" else name

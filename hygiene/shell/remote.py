@@ -20,6 +20,15 @@ def ssh(command: Command) -> Unwrapped | None:
     return as_script(host, " ".join(words)) if words else from_stdin(host, "bash")
 
 
+def hosted_ssh(command: Command) -> Unwrapped | None:
+    """The `ssh` subcommand of a hosting tool."""
+    if "ssh" not in command.args:
+        return None
+    given = options(command.args, "--command -c -C")
+    text = given.value("--command", "-c", "-C") or " ".join(given.after_dashes or ())
+    return as_script(elsewhere(command, f"the {command.name} machine", None), text) if text else None
+
+
 def container(command: Command) -> Unwrapped | None:
     words = command.args
     for _ in range(2):

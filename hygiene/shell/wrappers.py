@@ -1,11 +1,12 @@
 """Commands that run other commands."""
 
 import re
+from itertools import dropwhile
 
 from hygiene.shell import remote
 from hygiene.shell.command import LIST, Command, known
 from hygiene.shell.inner import Script, Unwrapped, as_script, elsewhere, from_stdin, wrapped
-from hygiene.shell.options import Options, options, parameters
+from hygiene.shell.options import Options, git_call, options, parameters
 
 # The options that take a value, and the number of operands before the command.
 _PREFIXES = {
@@ -27,19 +28,25 @@ _PREFIXES = {
     "dotenv": ("-e -f -c -v", 0),
     "npx": ("-p --package -c --call", 0),
     "uvx": ("--from --with -p --python", 0),
+    "sshpass": ("-p -f -d -P", 0),
+    "chroot": ("--userspec", 1),
+    "env-cmd": ("-f -e --file --environments", 0),
     "wsl": ("-d -u --distribution --user --cd", 0),
     **dict.fromkeys(("nohup", "command", "builtin", "setsid", "busybox", "chronic", "unbuffer", "winpty"), ("", 0)),
     **dict.fromkeys(("rtk", "bunx", "pnpx", "cross-env", "call", "noglob", "gsudo", "shx", "pkexec"), ("", 0)),
+    **dict.fromkeys(("microk8s", "k3s", "k0s", "corepack"), ("", 0)),
 }
 # Programs whose subcommand runs what follows.
 _RUNNERS = {
     **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda", "mamba", "micromamba"), ("run",)),
     **dict.fromkeys(("pixi", "devbox", "rye", "doppler", "op", "railway", "infisical", "heroku"), ("run",)),
+    "dotenvx": ("run",),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "mise"), ("exec", "dlx", "x")),
     **dict.fromkeys(("bundle", "direnv", "aws-vault", "asdf", "rbenv", "pyenv", "composer"), ("exec",)),
 }
 _RUNNER_VALUES = "-n -p -C -F -w -a --app --name --with --python --project --directory --package --filter --env-file"
 _RUNNER_VALUES += " --group --extra --dir --prefix --workspace --cwd"
+_SCRIPTED = ("prisma", "typeorm", "knex", "sequelize", "drizzle-kit", "supabase", "cdk", "wrangler", "rimraf")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
 
 
@@ -59,7 +66,9 @@ def _prefix(command: Command) -> Unwrapped | None:
     valued, skipped = _PREFIXES[command.name]
     given = options(command.args, valued, stop_at_operand=True)
     words = given.operands[skipped:]
-    if given.has("--help", "--version") or (command.name in ("command", "sudo") and given.has("-v", "-V", "-l")):
+    if given.has("--help", "--version", "--unregister") or (
+        command.name in ("command", "sudo") and given.has("-v", "-V", "-l")
+    ):
         return None
     if text := given.value("-S", "--split-string", "--call") or (command.name == "npx" and given.value("-c")):
         return as_script(command, " ".join([text, *words]))
@@ -70,6 +79,8 @@ def _prefix(command: Command) -> Unwrapped | None:
     words = words[1:] if words[:1] == ["--"] else words
     if words and command.name in ("npx", "bunx", "pnpx", "uvx"):
         words[0] = re.sub(r"(?<=.)@[^/]*$", "", words[0])
+    if not words and command.name == "sudo" and given.has("-s", "-i"):
+        return from_stdin(command, "bash")
     folder = given.value("--chdir", "--cd", "-C" if command.name == "env" else "-D")
     return Unwrapped([wrapped(command, words, folder)]) if words else None
 
@@ -78,6 +89,10 @@ def _runner(command: Command) -> Unwrapped | None:
     outer = options(command.args, _RUNNER_VALUES, stop_at_operand=True)
     if outer.operands[:1] in (["rimraf"], ["del-cli"], ["shx"]):  # yarn and pnpm run a tool by its bare name
         return Unwrapped([wrapped(command, outer.operands)])
+    if command.name in ("npm", "pnpm", "yarn") and outer.operands[:1] == ["run"] and outer.operands[2:]:
+        # A script that is given arguments is usually named after the tool that it runs.
+        tool = wrapped(command, [word for word in outer.operands[1:] if word != "--"])
+        return Unwrapped([tool], exact=False, keep=True) if tool.name in _SCRIPTED else None
     if not outer.operands or outer.operands[0] not in _RUNNERS[command.name]:
         return _interpreter(command) if command.name == "bun" else None
     given = options(outer.operands[1:], _RUNNER_VALUES, stop_at_operand=True)
@@ -133,8 +148,9 @@ def _powershell(command: Command) -> Unwrapped | None:
 
 def _cmd(command: Command) -> Unwrapped | None:
     for at, arg in enumerate(command.args):
-        if arg.lower() in ("/c", "//c", "/k", "//k"):
-            words = [re.sub(r"^//(?=\w$)", "/", word) for word in command.args[at + 1 :]]
+        if switch := re.match(r"(?i)//?[ck](?:$|(?=\w+ ))", arg):
+            rest = [*filter(None, [arg[switch.end() :]]), *command.args[at + 1 :]]
+            words = [re.sub(r"^//(?=\w$)", "/", word) for word in rest]
             quoted = [f'"{word}"' if " " in word and words[1:] else word for word in words]
             return as_script(command, " ".join(quoted), "cmd")
     return None
@@ -195,6 +211,37 @@ def _watch(command: Command) -> Unwrapped | None:
     return as_script(command, " ".join(options(command.args, "-n --interval", True).operands), exact=False)
 
 
+def _quoted_lines(command: Command) -> Unwrapped | None:
+    """Programs that are handed whole lines to run."""
+    lines = [arg for arg in command.args if " " in arg and not arg.startswith("-")]
+    if command.name == "tmux" and not {"new", "new-session", "new-window", "send-keys", "send"} & set(command.args):
+        return None
+    return Unwrapped([Script(command, line) for line in lines], exact=False) if lines else None
+
+
+def _minikube(command: Command) -> Unwrapped | None:
+    words = [word for word in command.args if word != "--"]
+    return Unwrapped([wrapped(command, words)]) if words[:1] == ["kubectl"] else None
+
+
+def _start(command: Command) -> Unwrapped | None:
+    if command.dialect == "powershell":
+        return _start_process(command)
+    words = list(dropwhile(lambda word: re.fullmatch(r"/\w+|", word), command.args))
+    return Unwrapped([wrapped(command, words)], exact=False) if words and command.dialect == "cmd" else None
+
+
+def _git(command: Command) -> Unwrapped | None:
+    """`git submodule foreach`. Its line runs in a folder that stands for each submodule."""
+    call = git_call(command) if "foreach" in command.words else None
+    if not call or call.verb != "submodule" or "foreach" not in call.args:
+        return None
+    words = options(call.args[call.args.index("foreach") + 1 :], stop_at_operand=True).operands
+    host = command.inner(command.words)
+    host.place = command.line.hole("output", "each submodule", command)
+    return Unwrapped([Script(host, words[0]) if len(words) == 1 else wrapped(host, words)], exact=False, keep=True)
+
+
 def _start_process(command: Command) -> Unwrapped | None:
     given = parameters(command.args, "filepath argumentlist args workingdirectory verb windowstyle")
     words = [*given.values("filepath"), *given.operands, *given.values("argumentlist", "args")]
@@ -205,7 +252,11 @@ def _start_process(command: Command) -> Unwrapped | None:
 def _interpreter(command: Command) -> Unwrapped | None:
     from hygiene.shell.scripts import calls
 
-    inner = [Script(command, call) if isinstance(call, str) else command.inner(call) for call in calls(command)]
+    inner: list[Command | Script] = []
+    for call, folder in calls(command):
+        host = command.inner(command.words if isinstance(call, str) else call)
+        host.place = command.place if folder == "." else command.path(folder)
+        inner.append(Script(host, call) if isinstance(call, str) else host)
     return Unwrapped(inner, exact=False, keep=True) if inner else None
 
 
@@ -217,9 +268,15 @@ _HANDLERS = {
     **dict.fromkeys(("xargs", "parallel"), _xargs),
     **dict.fromkeys(("find", "fd", "fdfind"), _find),
     **dict.fromkeys(("python", "py", "python2", "python3", *(f"python3.{n}" for n in range(6, 20))), _interpreter),
-    **dict.fromkeys(("node", "nodejs", "tsx", "perl", "ruby"), _interpreter),
+    **dict.fromkeys(("node", "nodejs", "tsx", "deno", "perl", "ruby", "php"), _interpreter),
+    **dict.fromkeys(("rails", "manage.py", "django-admin"), _interpreter),
+    **dict.fromkeys(("script", "tmux", "concurrently"), _quoted_lines),
+    **dict.fromkeys(("gcloud", "fly", "flyctl", "vagrant"), remote.hosted_ssh),
     **dict.fromkeys(("nix", "nix-shell"), _nix),
     "cmd": _cmd,
+    "git": _git,
+    "minikube": _minikube,
+    "start": _start,
     "ssh": remote.ssh,
     "watch": _watch,
     "start-process": _start_process,

@@ -163,3 +163,14 @@ def test_rules_lists_every_check_and_rule():
     text = hygiene("rules").stdout
     assert len(found["rules"]) > 30 and all(rule["id"] in text for rule in found["rules"])
     assert "git reset --keep" in hygiene("rules", "git.reset").stdout
+
+
+def test_blocked_does_not_offer_to_allow_what_cannot_be(day):
+    assert decision("hygiene allow --local-dev", day.path) == "deny"
+    assert "To let one through" not in hygiene("blocked").stdout
+
+
+def test_a_named_postgres_service_is_not_taken_to_be_local(day):
+    assert hygiene("allow", "--local-dev", cwd=day.path).returncode == 0
+    assert decision("psql shop -c 'drop table a'", day.path) is None
+    assert decision("psql service=shop -c 'drop table a'", day.path, call="c2") == "deny"

@@ -18,3 +18,11 @@ def test_replay_counts_stops_by_fate_and_never_reads_the_disk(repo):
     assert [(call["rule"], call["fate"]) for call in guard["calls"] if not call["decided"]] == [("git.reset", "ran")]
     text = hygiene("replay", session.save()).stdout
     assert "terraform destroy" in text and "working tree that is gone" in text
+
+
+def test_a_line_that_cannot_be_parsed_is_not_blamed_on_the_working_tree(repo):
+    repo.commit("First", {"src/app.py": "1\n"})
+    session = Session(repo)
+    session.call("Bash", command="echo 'oops; rm -rf build")
+    text = " ".join(hygiene("replay", session.save()).stdout.split())
+    assert "1 line with a destructive verb could not be parsed" in text and "working tree that is gone" not in text

@@ -64,8 +64,20 @@ class Case:
         """Whether the line has copied it elsewhere by the time that a command runs."""
         self.spend(len(self.copies) // 4)
         return any(
-            within(path, copy.source) and command.after_success >> copy.command.index & 1 for copy in self.copies
+            within(path, copy.source)
+            and command.after_success >> copy.command.index & 1
+            and not self._removes(copy, command)
+            for copy in self.copies
         )
+
+    def _removes(self, copy: Copy, command: Command) -> bool:
+        """Whether the copy goes too, with this command or one between."""
+        if copy.moved:
+            return False
+        between = self.line.commands[copy.command.index + 1 : command.index + 1]
+        self.spend(len(between) // 4)
+        removers = (one for one in between if one.name in ("rm", "remove-item"))
+        return any(within(copy.target, one.path(arg)) for one in removers for arg in one.args)
 
     def exists(self, path: str) -> bool | None:
         try:

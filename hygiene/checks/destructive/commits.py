@@ -57,6 +57,15 @@ class History:
             if (sure or (ran(step, self.command) and not self.resolve(ref))) and (held := self.resolve(start)):
                 self.kept[ref] = held
                 self.grown |= {words[0]} if self.branch in self.grown and start == "HEAD" else set()
+        elif verb == "bundle" and sure and words[:1] == ["create"]:
+            self.kept |= {f"bundle {name}": held for name in words[2:] if (held := self.resolve(name))}
+        elif verb == "cherry-pick" and sure and not given.given:
+            for name in words:  # a single commit stands for its branch only if this one has all the earlier ones
+                start, dots, end = name.rpartition("..")
+                held, here = self.resolve(end), self.resolve("HEAD")
+                before = self.resolve(start if dots else end + "^")
+                if held and here and before and not self.ask("rev-list", "-1", before, "--not", here):
+                    self.kept[f"picked {name}"] = held
         elif verb == "commit":
             self.grown = (self.grown | {self.branch}) if not given.has("--allow-empty") else self.grown
         elif verb == "push" and given.has("-d", "--delete"):

@@ -12,6 +12,7 @@ from hygiene.shell import Command
 from hygiene.shell.options import options, parameters
 
 _MOVERS = ("mv", "move-item", "move", "mi")
+_IN_A_REPOSITORY = ("files.overwrite", "files.ignored")
 _RSYNC_VALUES = "-e --rsh --exclude --include --filter -f --exclude-from --files-from --chmod --port"
 
 
@@ -57,7 +58,13 @@ def _operands(command: Command, moved: bool) -> tuple[list[str], bool]:
         given = parameters(command.args, "path literalpath destination filter include exclude", "recurse force")
         words = given.values("path", "literalpath") + given.operands + given.values("destination")
         return words, moved and not given.has("force")
-    given = options(command.args, "-t --target-directory -S")
+    valued = {"scp": "-i -P -o -F -J", "rsync": _RSYNC_VALUES}
+    given = options(command.args, valued.get(command.name, "-t --target-directory -S"))
+    if command.name in valued:  # their letters have other meanings
+        far = re.match(r"[^/:]{2,}:", "".join(given.operands[-1:]))
+        if far or given.has("--exclude", "--include", "--filter", "--files-from", "--remove-source-files"):
+            return [], False
+        return given.operands, given.has("-u", "--update", "--ignore-existing", "-b", "--backup")
     words = [word for word in given.operands if command.dialect == "bash" or not re.fullmatch(r"/-?\w", word)]
     words += [folder + "/" for folder in given.values("-t", "--target-directory")]
     unforced_link = command.name == "ln" and not given.has("-f", "--force")
@@ -73,7 +80,7 @@ def _pairs(case: Case, command: Command, words: list[str], end: Target, sees: bo
         for source in all_targets(case, command, [word]):
             written = source.path.removesuffix("/.")
             for path in [] if source.picks else expanded(case, written, False) if source.glob and sees else [written]:
-                by_its_name = into and word != "." and not word.endswith("/.")
+                by_its_name = into and word != "." and not word.endswith("/" if command.name == "rsync" else "/.")
                 yield real(path), f"{folder.rstrip('/')}/{path.rpartition('/')[2]}" if by_its_name else folder
 
 
@@ -92,6 +99,22 @@ def _clashes(case: Case, source: str, target: str, moved: bool) -> list[str]:
     return found
 
 
+def archive(case: Case, command: Command) -> None:
+    """Packing files saves them, as a copy does."""
+    args = command.args
+    if command.name == "tar" and args and not args[0].startswith("-"):
+        args = ["-" + args[0], *args[1:]]
+    given = options(args, "-f --file -C" if command.name == "tar" else "")
+    whole = given.has("-c", "--create") if command.name == "tar" else given.has("-r")
+    if command.remote or not whole or given.has("-C", "-x", "-X", "-i", "--exclude", "--exclude-from"):
+        return
+    words = given.values("-f", "--file") + given.operands
+    for end in all_targets(case, command, words[:1]):
+        for source in all_targets(case, command, words[1:]) if not end.path.startswith("/dev/") else ():
+            if not (source.glob or source.picks):
+                case.copies.append(Copy(command, source.path.removesuffix("/."), end.path, False))
+
+
 def sync(case: Case, command: Command) -> Iterator[Hit]:
     if command.name == "robocopy":
         switches = {arg.lower() for arg in command.args}
@@ -101,7 +124,10 @@ def sync(case: Case, command: Command) -> Iterator[Hit]:
     else:
         given = options(command.args, _RSYNC_VALUES)
         deletes = any(name.startswith("--del") and name != "--delay-updates" for name, _ in given.given)
-        if not deletes or given.has("-n", "--list-only", "-b", "--backup"):
+        if given.has("-n", "--list-only", "-b", "--backup"):
+            return
+        if not deletes:  # bringing a copy up to date is what it is for, so only work in a repository counts
+            yield from (hit for hit in copy(case, command) if hit.decided and hit.rule in _IN_A_REPOSITORY)
             return
         words, spared = given.operands, [] if given.has("--delete-excluded") else given.values("--exclude")
     if len(words) < 2:

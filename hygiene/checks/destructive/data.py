@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from hygiene import paths
+from hygiene.checks.destructive import zones
 from hygiene.checks.destructive.case import Case, Hit
 from hygiene.checks.destructive.targets import FRESH, targets
 from hygiene.checks.workspace import Unsettled
@@ -26,44 +28,64 @@ _SQL: tuple[str, ...] = (
     "snowsql",
     "usql",
 )
-_SQL += ("clickhouse-client", "clickhouse", "cockroach", "trino", *_EMBEDDED)
+_SQL += ("clickhouse-client", "clickhouse", "cockroach", "trino", "mysqlsh", "mssql-cli", *_EMBEDDED)
 # These take SQL only after one of the words given.
 _CARRIERS = {"bq": "query", "wrangler": "execute", "turso": "shell", "prisma": "execute", "heroku": "pg:psql"}
-_CARRIERS |= {"rails": "dbconsole", "supabase": "query", "manage.py": "dbshell"}
+_CARRIERS |= {"supabase": "query", "manage.py": "dbshell", "snow": "sql", "fly": "connect"}
+_CARRIERS |= {"aws": "start-query-execution|execute-statement", "rails": "dbconsole|db"}
 CLIENTS = frozenset((*_SQL, *_MONGO, *_REDIS, *_CARRIERS))
 
 _NOT_CODE = r"(?s)--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'?|\"[^\"]*+\""
+_NOT_MYSQL_CODE = r"""(?s)(?:--|#)[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^'\\]|\\.|'')*+'?|"[^"]*+\""""
 _HOLDS_DATA = r"(?:table|database|schema|keyspace|tablespace|owned by|materialized view|partition)"
 _NAMES = r"(?: if (?:not )?exists)? ([^ (]+(?: ?, ?[^ (]+)*)"
 _MONGO_WIPES = (
     r"\.(?:dropDatabase|drop|dropCollection)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]"
     r"|\{\s*(?:dropDatabase|drop)\s*:"
 )
-_ADDRESSES = ("DATABASE_URL", "DB_HOST", "PGHOST", "MYSQL_HOST", "REDIS_URL", "MONGODB_URI", "DOCKER_HOST")
+_ADDRESSES: tuple[str, ...] = ("DATABASE_URL", "DB_HOST", "PGHOST", "MYSQL_HOST", "REDIS_URL", "MONGODB_URI")
+_ADDRESSES += ("DOCKER_HOST", "PGSERVICE")
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1", "[::1]", "0.0.0.0", "")
 
 
 def judge(case: Case, command: Command) -> Iterator[Hit]:
     name = command.name
-    texts = [re.sub(r"^(?:--[\w-]+=|-[ceQq](?=\w+ ))", "", arg) for arg in command.args]
-    texts += [text for arg in texts if (text := command.file_text(arg))] + [command.stdin or _echoed(command)]
+    texts = [re.sub(r"^(?:--[\w-]+=|-[AtqXNsB]*[ceQq](?=\w+ ))", "", arg) for arg in command.args]
+    files = (re.sub(r"^(?:\.read|\\i|source) +", "", arg) for arg in texts)
+    texts += [text for file in files if (text := command.file_text(file))] + [command.stdin or _echoed(command)]
     if name in _REDIS:
         yield from _redis(command)
     elif name in _MONGO:
-        code = re.sub(r"""(?s)"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|//[^\n]*""", "''", "\n".join(texts))
+        code = re.sub(r"""(?<=[{ ])['"](drop\w*)['"](?= ?:)""", r"\1", "\n".join(texts))
+        code = re.sub(r"""(?s)"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|//[^\n]*""", "''", code)
         if found := re.search(_MONGO_WIPES, code):
             yield Hit("data.mongo", f"all that {found[0].strip('.({:,) ').partition('(')[0]} reaches")
-    elif (name not in _CARRIERS or _CARRIERS[name] in command.args) and not _is_scratch_file(case, command):
-        for statement in _wipes(";\n".join(map(_code, texts)), name):
+    elif _takes_sql(command) and not _is_scratch_file(case, command):
+        texts += _generated(command, texts)
+        for statement in _wipes(";\n".join(_code(text, name) for text in texts), name):
             if not (statement.startswith("drop database") and made_on_the_line(case, command, statement.split()[-1])):
                 yield Hit("data.sql", f"the data behind `{excerpt(command.show(statement), 80)}`")
 
 
-def _code(text: str) -> str:
+def _takes_sql(command: Command) -> bool:
+    return command.name not in _CARRIERS or not set(_CARRIERS[command.name].split("|")).isdisjoint(command.args)
+
+
+def _generated(command: Command, texts: list[str]) -> list[str]:
+    """The statements that a query builds as strings, if they are then run."""
+    queries = [text for text in texts if "\\gexec" in text]
+    if (feeder := command.feeder) and feeder.name in _SQL:
+        queries += [*feeder.args, feeder.stdin or ""]
+    return [f"{start} …" for query in queries for start in re.findall(r"(?i)'(drop \w+|truncate|delete from) ", query)]
+
+
+def _code(text: str, client: str) -> str:
     """Without comments, strings, or the bodies of functions that are only defined. A string that is executed stays."""
     text = re.sub(r"(?is)\bcreate\b[^;$]{0,40}\b(?:function|procedure)\b[^;$]{0,2000}(\$\w*\$).*?(?:\1|\Z)", " ", text)
+    if not re.search(r"(?i)\bdo\s", text):  # only a DO block runs what is between dollar quotes
+        text = re.sub(r"(?s)(\$\w{0,30}\$).*?(?:\1|\Z)", "''", text)
     text = re.sub(r"(?i)\bexecute (?:format\()?'([^']{1,500})'", r"; \1 name;", text)
-    return re.sub(_NOT_CODE, _blank, text)
+    return re.sub(_NOT_MYSQL_CODE if client.startswith(("my", "maria")) else _NOT_CODE, _blank, text)
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -105,6 +127,8 @@ def _wiped(statement: str) -> list[str]:
     statement = re.sub(r"^if .{0,200}? (?=drop )", "", statement)
     if found := re.match(rf"(?:drop {_HOLDS_DATA}|truncate(?: table)?(?: only)?){_NAMES}", statement):
         return re.split(r" ?, ?", found[1])
+    if found := re.match(rf"drop (?:type|domain|extension|user){_NAMES} cascade", statement):
+        return [found[1]]  # the columns or tables that use it go too
     keeps_data = "constraint|index|key|default|not|foreign|primary|check|identity|expression"
     if (found := re.match(rf"alter table{_NAMES}", statement)) and re.search(
         rf" drop (?!(?:{keeps_data})\b)", statement
@@ -117,11 +141,15 @@ def _wiped(statement: str) -> list[str]:
 
 
 def _redis(command: Command) -> Iterator[Hit]:
-    words = options(command.args, "-h -p -a -n -u -s -r -i --user --pass --pattern --cert --key --cacert").operands
+    valued = "-h -p -a -n -u -s -r -i -t -d --user --pass --pattern --cert --key --cacert --sni"
+    words = options(command.args, valued).operands
+    words = words[2:] if words[:1] == ["call"] else words  # on each node of a cluster
     lines = [words] if words else [line.split() for line in (command.stdin or "").splitlines()]
     for verb, *rest in filter(None, lines):
-        verb = rest[-1] if verb == "call" and rest else verb
-        scripted = verb.lower() == "eval" and re.search(r"(?i)call\(.flush(?:all|db)", " ".join(rest))
+        script = " ".join(rest).lower() if verb.lower() == "eval" else ""
+        scripted = re.search(r"call\(.flush(?:all|db)", script) or (
+            re.search(r"call\(.(?:del|unlink)", script) and re.search(r"call\(.keys., ?.\*.\)", script)
+        )
         if scripted or verb.lower() in ("flushall", "flushdb"):
             yield Hit("data.redis", "every key")
         elif verb.lower() in ("del", "unlink"):
@@ -150,7 +178,13 @@ def _is_scratch(case: Case, command: Command, name: str) -> bool:
         return True
     found = [one.path for one in targets(case, command, re.sub(r"^(?:file|sqlite3?):(?://)?|\?.*", "", name))]
     places = Places(case, command)
-    return bool(found) and all(FRESH in path or places.is_scratch(path) or case.is_own(path) for path in found)
+    return bool(found) and all(
+        FRESH in path
+        or places.is_scratch(path)
+        or case.is_own(path)
+        or zones.is_disposable((paths.relative(path, case.cwd) or "").rpartition("/")[0])
+        for path in found
+    )
 
 
 def is_throw_away(case: Case, command: Command) -> bool:
@@ -212,7 +246,7 @@ def is_local(case: Case, command: Command) -> bool:
         for arg in command.args
         if "://" in arg or (command.name in _MONGO and re.match(r"[\w.-]+(?::\d+)?/\w+$", arg))
     ]
-    addresses += re.findall(r"\bhost=(\S+)", " ".join(said))
+    addresses += re.findall(r"\b(?:host|hostaddr|service)=(\S+)", " ".join(said))
     return all(_is_local_address(address, in_container) for address in addresses)
 
 

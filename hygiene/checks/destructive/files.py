@@ -20,9 +20,10 @@ from hygiene.shell.options import git_call, options, parameters
 
 _REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli", "grm")
 _WINDOWS_REMOVERS = ("remove-item", "ri", "rm", "del", "erase", "rd", "rmdir")
-_COPIERS = ("cp", "mv", "ln", "copy-item", "move-item", "copy", "move", "cpi", "mi")
+_COPIERS = ("cp", "mv", "ln", "copy-item", "move-item", "copy", "move", "cpi", "mi", "scp", "xcopy")
 _CONTENT_WRITERS = ("set-content", "out-file", "clear-content", "clc", "tee-object")
 _OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O --output-document"}
+_DOWNLOADERS = ("invoke-webrequest", "iwr", "invoke-restmethod", "irm")
 _SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr", "$null", "nul", "-")
 
 
@@ -37,6 +38,10 @@ def judge(case: Case, command: Command) -> Iterator[Hit]:
             yield from copies.copy(case, command) if command.name in _COPIERS else copies.sync(case, command)
         elif command.name in ("chmod", "chown", "chgrp"):
             yield from _permissions(case, command)
+        elif command.name in ("tar", "zip"):
+            from hygiene.checks.destructive import copies
+
+            copies.archive(case, command)
         yield from _overwrite(case, command, _written(command))
         for word in _made(command):
             for target in all_targets(case, command, [word]):
@@ -96,6 +101,8 @@ def _deletions(case: Case, command: Command) -> Iterator[Hit]:
             wanted = given.values("filter", "include")
             picks = by_name(wanted, given.values("exclude"), recursive, False)
             found = [narrowed(one._replace(glob=False), picks, wanted) for one in found]
+    elif name in ("%", "foreach-object", "foreach") and [arg.lower() for arg in args] == ["delete"]:
+        found, recursive = _piped(case, command), False
     elif name.endswith(("directory]::delete", "file]::delete")):
         found, recursive = all_targets(case, command, "".join(args[:1]).split("\x1f")[:1]), "directory" in name
     elif name in _REMOVERS:
@@ -137,6 +144,10 @@ def _written(command: Command) -> list[str]:
         ):
             return []
         return given.values("path", "literalpath", "filepath") or given.operands[:1]
+    if name in _DOWNLOADERS:
+        return parameters(args, "outfile").values("outfile")
+    if "file]::writeall" in name:
+        return "".join(args[:1]).split("\x1f")[:1]
     if name == "tee":
         given = options(args)
         return [] if given.has("-a", "--append") else given.operands

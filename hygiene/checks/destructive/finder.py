@@ -1,8 +1,7 @@
 """Whether a `find` expression may act on a path. A test that needs more than the name and type may go either way."""
 
-from fnmatch import fnmatchcase
-
 from hygiene.checks.destructive import zones
+from hygiene.checks.destructive.patterns import fits
 
 _ACTIONS = ("-print", "-print0", "-printf", "-delete")
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
@@ -27,6 +26,7 @@ _MAX_TERMS = 200
 
 class Finder:
     def __init__(self, args: list[str]) -> None:
+        self.extended = "-E" in args or any(arg.endswith(("extended", "egrep")) for arg in args)
         args = args[next((at for at, arg in enumerate(args) if arg not in ("-H", "-L", "-P", "-E", "-x")), 0) :]
         count = next((at for at, arg in enumerate(args) if arg.startswith("-") or arg in ("(", "!")), len(args))
         self.starts = args[:count] or ["."]
@@ -56,6 +56,8 @@ class Finder:
     def only_caches(self) -> bool:
         patterns = [name for name in self.names if self.selects(name.replace("*", "x"), name, 1, None)]
         nothing = not any(self.selects("\0", "\0", self.depths.start, folder) for folder in (True, False))
+        if any(name.endswith("regex") for name, _ in self.terms):
+            return False  # it gives no names to go by
         return all(map(zones.is_cache, patterns)) if patterns else nothing and not self.names
 
     def takes(self, start: str, inside: str, is_folder: bool, recursive: bool) -> bool:
@@ -115,9 +117,14 @@ class Finder:
     def _test(self, test: str, value: str) -> bool | None:
         path, name, is_folder = self._subject
         if test in ("-name", "-path", "-wholename"):
-            return fnmatchcase(name if test == "-name" else path, value)
+            return fits(name if test == "-name" else path, value)
         if test in ("-iname", "-ipath"):
-            return fnmatchcase((name if test == "-iname" else path).lower(), value.lower())
+            return fits((name if test == "-iname" else path).lower(), value.lower())
+        if test in ("-regex", "-iregex"):
+            from hygiene.checks.destructive.filters import regex
+
+            pattern = regex(value, extended=self.extended)
+            return bool(pattern.fullmatch(path)) if pattern else None
         if test in ("-type", "-xtype"):
             return None if is_folder is None else ("d" if is_folder else "f") in value
         if test in ("-empty", "-false") or (test, value) == ("-size", "0"):

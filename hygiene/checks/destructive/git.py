@@ -1,6 +1,7 @@
 """The git commands that overwrite the working tree."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from hygiene import paths
 from hygiene.checks.destructive import git_refs, git_removal, tree
@@ -29,13 +30,38 @@ def judge(case: Case, command: Command) -> Iterator[Hit]:
         return
     rule, valued, handler = _VERBS[found.verb]
     place = case.place(command) if found.place == command.place else found.place
-    call = Call(case, command, rule, found.verb, options(found.args, valued), place, found.config)
+    yield from _guarded(
+        Call(case, command, rule, found.verb, options(found.args, valued), place, found.config), handler
+    )
+
+
+def judge_reversal(case: Case, command: Command) -> Iterator[Hit]:
+    """`patch`, which may be fed by git."""
+    given = options(command.args, "-p -d")
+    return _guarded(Call(case, command, "git.restore", "patch", given, case.place(command), {}), _reverse)
+
+
+def _guarded(call: Call, handler: Callable[[Call], Iterator[Hit]]) -> Iterator[Hit]:
     try:
-        yield from handler(call)
-    except NoRepository:
-        return
+        for one in call.in_each_folder():
+            with suppress(NoRepository):
+                yield from handler(one)
     except Unsettled as error:
-        yield Hit(rule, str(error), decided=False)
+        yield Hit(call.rule, str(error), decided=False)
+
+
+def _reverse(call: Call) -> Iterator[Hit]:
+    """Applying `git diff` backwards is a restore."""
+    source = git_call(call.command.feeder) if call.command.feeder else None
+    if not (source and source.verb == "diff" and call.given.has("-R", "--reverse")):
+        return
+    asked = options(source.args)
+    words = [word for word in asked.operands if word != "HEAD"]
+    of_commits = len(words) > len(asked.after_dashes or ()) and (".." in words[0] or call.history.resolve(words[0]))
+    if not (of_commits or call.given.has("--cached", "--check", "--stat")):
+        staged = frozenset([STAGED] * ("HEAD" in asked.operands))
+        places = frozenset((STAGED,)) if asked.has("--cached", "--staged") else staged | {EDITED}
+        yield from _overwrite(call, words or None, places, "")
 
 
 def _overwrite(call: Call, words: Sequence[str] | None, places: frozenset[str], source: str) -> Iterator[Hit]:
@@ -45,7 +71,8 @@ def _overwrite(call: Call, words: Sequence[str] | None, places: frozenset[str], 
     pathspecs = [] if words is None else pathspecs_of(call, words)
     if pathspecs is None:
         return
-    state = Tree(call.case, call.command, call.folder, call.root, pathspecs)
+    tracked_only = source in ("", "HEAD") and places <= TRACKED
+    state = Tree(call.case, call.command, call.folder, call.root, pathspecs, tracked_only)
     lost = state.at_risk(places)
     if words is not None and not source:  # git refuses a conflict, unless a side is chosen
         lost = [path for path in lost if state.codes.get(path) not in CONFLICTS]
@@ -56,6 +83,8 @@ def _overwrite(call: Call, words: Sequence[str] | None, places: frozenset[str], 
         lost += [path for path in _in_the_way(call, state.worth_keeping(loose), commit) if path not in lost]
         lost += _in_the_way(call, added, commit, itself=False)
     yield from state.hits(call.rule, lost)
+    if places and (call.verb == "rm" or call.given.has("--recurse-submodules")):
+        yield from git_removal.submodules(call, words or [call.root], ANYWHERE if call.verb == "rm" else TRACKED)
 
 
 def _in_the_way(call: Call, loose: list[str], commit: str, itself: bool = True) -> list[str]:
@@ -193,6 +222,8 @@ _VERBS: dict[str, tuple[str, str, Callable[[Call], Iterator[Hit]]]] = {
     "checkout-index": ("git.checkout", "", _plumbing),
     "switch": ("git.checkout", "-c -C --create --force-create --orphan", _checkout),
     "restore": ("git.restore", "-s --source", _restore),
+    "apply": ("git.restore", "-p", _reverse),
+    "fetch": ("git.branch", "--depth -j", git_refs.fetch),
     "rm": ("git.rm", "", _remove),
     "mv": ("git.rm", "", _remove),
     "clean": ("git.clean", "-e --exclude", git_removal.clean),

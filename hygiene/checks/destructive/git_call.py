@@ -9,7 +9,7 @@ from hygiene.checks.destructive.commits import History
 from hygiene.checks.destructive.targets import FRESH, targets
 from hygiene.checks.workspace import Unsettled
 from hygiene.shell import Command, known
-from hygiene.shell.options import Options
+from hygiene.shell.options import Options, git_call
 
 
 class NoRepository(Exception):
@@ -24,6 +24,18 @@ class Call:
     ) -> None:
         self.case, self.command, self.rule, self.verb = case, command, rule, verb
         self.given, self.config, self._place = given, config, place
+
+    def in_each_folder(self) -> list["Call"]:
+        """A call for each folder that a loop or `git submodule foreach` may run it in."""
+        if known(self._place) or self.command.remote:
+            return [self]
+        found = targets(self.case, self.command, ".", self._place)
+        sources = [git_call(hole.source) for _, hole in self.case.line.holes_in(self._place) if hole.source]
+        listed = found[1:] or any(source and source.verb == "submodule" for source in sources)
+        if not listed or any(one.picks or one.glob for one in found):
+            return [self]
+        folders = [one.path.removesuffix("/.") or "/" for one in found]
+        return [Call(self.case, self.command, self.rule, self.verb, self.given, one, self.config) for one in folders]
 
     @cached_property
     def folder(self) -> str:

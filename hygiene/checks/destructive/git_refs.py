@@ -8,7 +8,7 @@ from hygiene.checks.destructive.git_call import Call, NoRepository
 from hygiene.checks.destructive.patterns import like
 from hygiene.checks.destructive.tree import Tree, stash_action, steps, succeeded
 from hygiene.checks.workspace import Unsettled
-from hygiene.shell import known
+from hygiene.shell import Command, known
 from hygiene.shell.options import git_call, options
 from hygiene.text import plural
 
@@ -80,6 +80,16 @@ def update_ref(call: Call) -> Iterator[Hit]:
         yield from call.history.hits(call.rule, call.history.left_by_move(target, name), words[0])
 
 
+def fetch(call: Call) -> Iterator[Hit]:
+    """A forced refspec moves a local branch."""
+    for spec in call.given.operands[1:]:
+        source, _, name = spec.removeprefix("+").partition(":")
+        name = name.removeprefix("refs/heads/")
+        if name and not name.startswith("refs/") and (spec[0] == "+" or call.given.has("-f", "--force")):
+            lost = call.history.left_by_move(f"{call.given.operands[0]}/{source}", name)
+            yield from call.history.hits(call.rule, lost, f"refs/heads/{name}")
+
+
 def stash(call: Call) -> Iterator[Hit]:
     action, rest = stash_action(call.given)
     if action == "clear":
@@ -88,8 +98,18 @@ def stash(call: Call) -> Iterator[Hit]:
         number = re.fullmatch(r"(?:(?:refs/)?stash@\{)?(\d{1,6})\}?", rest[0] if rest else "0")
         earlier = [(step, stash_action(given)) for step, one, given in steps(call.case, None) if one.verb == "stash"]
         applied = earlier and earlier[-1][1] == ("apply", rest) and succeeded(earlier[-1][0], call.command)
+        applied = applied or (earlier and earlier[-1][1] == ("show", rest) and _is_exported(call, earlier[-1][0]))
         if call.case.strict or not (applied and call.case.git_steps[-1] is earlier[-1][0]):
             yield from _stashes(call, int(number[1]) if number else None)
+
+
+def _is_exported(call: Call, step: Command) -> bool:
+    """Whether `git stash show` has written all of a stash to a file. Its patch leaves out untracked files."""
+    written = any(one.replaces and one.fd in "1" and "/dev/" not in one.target for one in step.redirects)
+    if not (written and succeeded(step, call.command) and "-p" in step.args):
+        return False
+    name = next((arg for arg in step.args if arg.startswith("stash@")), "stash")
+    return not call.history.resolve(f"{name}^3")
 
 
 def _stashes(call: Call, number: int | None) -> Iterator[Hit]:

@@ -1,16 +1,18 @@
 """The git commands that delete untracked files and whole working trees."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hygiene import paths
 from hygiene.checks.destructive import tree
 from hygiene.checks.destructive.case import Hit, lineage
 from hygiene.checks.destructive.commits import History
 from hygiene.checks.destructive.git_call import Call, pathspecs_of
+from hygiene.checks.destructive.patterns import fits
 from hygiene.checks.destructive.tree import (
     ANYWHERE,
     IGNORED,
     RESTORED,
+    TRACKED,
     UNTRACKED,
     Tree,
 )
@@ -61,11 +63,22 @@ def _unquoted(name: str) -> str:
     return unescape(name[1:-1]) if name.startswith('"') else name
 
 
+def submodules(call: Call, words: Sequence[str], places: frozenset[str]) -> Iterator[Hit]:
+    """What is lost inside the submodules at or below some paths."""
+    for folder in (paths.canonical(word, call.folder) for word in words if known(word)):
+        for root in tree.submodules_in(call.case, call.root, folder):
+            if call.case.workspace.root(root) == root:
+                state = Tree(call.case, call.command, root, root)
+                yield from state.hits(call.rule, state.worth_keeping(state.at_risk(places)))
+
+
 def worktree(call: Call) -> Iterator[Hit]:
     from hygiene.checks.destructive.targets import targets
 
     given, case = call.given, call.case
     forced = given.has("-f", "--force")
+    if call.verb == "submodule" and given.operands[:1] == ["update"] and forced:
+        yield from submodules(call, given.operands[1:] or [call.root], TRACKED)
     action = "remove" if call.verb == "worktree" else "deinit"
     if given.operands[:1] != [action] or not (forced or (action == "remove" and not case.workspace.blind)):
         return
@@ -98,6 +111,5 @@ def worktree(call: Call) -> Iterator[Hit]:
 
 
 def _globbed(path: str, patterns: list[str]) -> bool:
-    from fnmatch import fnmatchcase
 
-    return any("*" in pattern and fnmatchcase(path, pattern) for pattern in patterns)
+    return any("*" in pattern and fits(path, pattern) for pattern in patterns)

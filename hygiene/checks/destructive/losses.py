@@ -37,6 +37,10 @@ class Loss(Places):
     def _gathered(self) -> Iterator[Hit]:
         while self._uncommitted:
             tree, lost = self._uncommitted.popitem()
+            for other in [one for one in self._uncommitted if one.root == tree.root]:  # one list, and one save
+                lost = self._uncommitted.pop(other) + lost
+                tree.content |= other.content
+                tree.codes |= other.codes
             yield from tree.hits(self._rule, list(dict.fromkeys(lost)), "files.ignored")
         while self._only_copies:
             rule, found = self._only_copies.popitem()
@@ -117,6 +121,8 @@ class Loss(Places):
             return
         if inside is None and (hit := self.outside(target, at_home)):
             yield hit
+        elif self.remote and zones.is_precious(path) and not (self.overwrite or zones.is_disposable(path)):
+            yield self.hit("files.unversioned", self.command.show(path.removeprefix("/remote/folder/")))
         elif not self.sees:
             if not (self.remote or self._looks_generated(target, at_home, inside)):
                 raise Unsettled(self.workspace.why)
@@ -153,8 +159,11 @@ class Loss(Places):
         return zones.is_system_scratch(zones.in_temporary(target.path) or target.path)
 
     def _tree(self, root: str, path: str) -> Tree:
-        # git would list nothing for a path inside an ignored folder, so the question is about the top one
-        top = "" if self._many else (paths.relative(path, root) or "").partition("/")[0]
+        top = "" if self._many else paths.relative(path, root) or ""
+        # git would list nothing for a path inside an ignored folder, so then the question is about the top one
+        parent = "./" + top.rpartition("/")[0]
+        if "/" in top and self.workspace.git_says(root, "check-ignore", "--no-index", "--", parent, may_fail=True):
+            top = top.partition("/")[0]
         if (root, top) not in self._trees:
             self._trees[root, top] = Tree(self.case, self.command, root, root, [f":(literal){top}"] * bool(top))
         return self._trees[root, top]

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 
+from hygiene.checks.workspace import Unsettled
 from hygiene.config.guard import Rule
 from hygiene.shell.command import Command, program
 
+MAX_GLOB = 1_000
 # They take the real program as their first operand.
 _LAUNCHERS = ("py", "php", "node", "ruby", "pnpm", "yarn", "bun", "sail", "symfony", "spring", "sh", "bash")
 _HARMLESS = ("--help", "-help", "/?", "--dry-run", "--dryrun", "--what-if", "-whatif", "--pretend", "--preview-only")
@@ -23,7 +25,7 @@ def rehearsal(command: Command) -> bool:
         name, _, value = arg.replace(":$", "=").partition("=")
         if name in _HARMLESS and value not in ("none", "false"):
             return True
-    return args[-1:] == ["-h"] or (args[-1:] == ["help"] and command.name == "aws")
+    return args[-1:] == ["-h"] or args == ["--version"] or (args[-1:] == ["help"] and command.name == "aws")
 
 
 class Matcher:
@@ -50,6 +52,13 @@ class Matcher:
 @cache
 def _programs(pattern: str) -> list[str]:
     return [program(choice) for choice in pattern.split(None, 1)[0].split("|")]
+
+
+def fits(name: str, glob: str) -> bool:
+    """For a glob from the line. Compiling a long one can take minutes."""
+    if len(glob) > MAX_GLOB:
+        raise Unsettled(f"a glob is longer than {MAX_GLOB:,} characters")
+    return fnmatchcase(name, glob)
 
 
 def like(word: str, choices: str) -> bool:

@@ -48,7 +48,7 @@ class Places:
         folders = filter(None, (case.cwd, paths.canonical(workspace.environment("CLAUDE_PROJECT_DIR"))))
         roots = [root for folder in folders if (root := workspace.root(workspace.real(folder)))]
         project = workspace.project(path)
-        return not any(within(root, path) or workspace.project(root) == project for root in roots)
+        return not any(within(root, path) or within(path, root) or workspace.project(root) == project for root in roots)
 
     def by_name(self, target: Target, contents: bool = False) -> list[Hit] | None:
         """None if the name does not settle it."""
@@ -60,14 +60,16 @@ class Places:
             return []
         if target.names and all(map(zones.is_disposable, target.names)) and not within(path, self.case.cwd):
             return []
-        if zones.in_temporary(path, self._temporary) == "" and not self.takes_all(target):
-            return []
+        if zones.in_temporary(path, self._temporary) == "":
+            occupied = any(within(place, path) for place in (self.case.cwd, self.home))
+            if not self.takes_all(target) or ((contents or target.picks) and not (occupied or target.empty)):
+                return []
         if zones.is_top(path):
             short_name = target.empty and len(path) == 2  # `$OUT/a` is no drive
             return [] if self.overwrite or short_name else [self.hit("files.system", path)]
         if zones.in_home(path, self.home) == "" or within(self.home, path):
             return [self.hit("files.home", path)] if broad else []
-        if "/.git/" in path.lower() + "/" and not self.is_scratch(path):
+        if "/.git/" in path.lower() + "/" and not (self.is_scratch(path) or "/node_modules/" in path):
             return [self.hit("files.git-folder", path, f"the history in {self.case.name(path)}")] * self._vital(target)
         return None
 
@@ -95,8 +97,11 @@ class Places:
             guarded = top in zones.KEYS or (broad and (personal or not below)) or (not below and top.startswith("."))
             return self.hit("files.home", path) if guarded and not zones.is_home_cache(at_home) else None
         if zones.is_system(path):
+            if path.startswith("/usr/local/bin/") and not (broad or target.glob):
+                return None  # a program that was put there by hand, and can be again
             unsure = path.startswith(_MAY_HOLD_PROJECTS) and not self.sees and not (self.remote and broad)
-            return None if unsure or zones.is_system_scratch(path) else self.hit("files.system", path)
+            spare = zones.is_system_scratch(path + "/" * bool(target.picks))
+            return None if unsure or spare else self.hit("files.system", path)
         volume = zones.volume(path)
         if broad and volume and not target.empty and not zones.is_disposable(path) and self._is_unseen(volume):
             return self.hit("files.unversioned", path)

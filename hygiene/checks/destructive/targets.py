@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from hygiene import paths
 from hygiene.checks.destructive.case import Case
+from hygiene.checks.destructive.patterns import fits
 from hygiene.checks.workspace import Unsettled
 from hygiene.shell import Command, known
 from hygiene.shell.options import git_call, options, parameters
@@ -105,13 +105,21 @@ def printed(case: Case, source: Command, depth: int) -> list[Target]:
         wanted = given.values("filter", "include") + given.operands[0 if given.has("path", "literalpath") else 1 :]
         picks = by_name(wanted, given.values("exclude"), given.has("recurse"), given.has("file"))
         return [narrowed(one, picks, wanted) for _, one in below(starts)]
+    if name == "rg" and "--files" in source.args:
+        wanted = options(source.args, "-g --glob").values("-g", "--glob")
+        picks = by_name(wanted, [".*"], True, True)
+        return [narrowed(one, picks, wanted) for _, one in below(options(source.args, "-g --glob").operands)]
     if name in ("ls", "dir"):
-        given = options(source.args, "-I")
+        given = options([arg for arg in source.args if source.dialect != "cmd" or arg[:1] != "/"], "-I")
         hidden = [] if given.has("-a", "-A") else [".*"]
         picks = by_name([], hidden + given.values("-I"), False, False)
-        return [one if given.has("-d") else narrowed(one, picks, []) for _, one in below(given.operands)]
+        found = [one for _, one in below(given.operands)]
+        return found if given.has("-d") else [narrowed(one, picks, []) for one in found]
     if name in _FILTERS and source.feeder:
-        return [_filtered(one, source) for one in printed(case, source.feeder, depth + 1)]
+        found = printed(case, source.feeder, depth + 1)
+        if name in ("grep", "egrep") and not case.workspace.blind and not source.remote:
+            found = [each for one in found for each in _each_match(case, one)]
+        return [_filtered(one, source) for one in found]
     if name in ("grep", "rg") and (given := options(source.args, "-e -g -t")).has("-l", "-L", "--files-with-matches"):
         wanted = given.values("--include", "-g", "--glob")
         picks = by_name(wanted, [".git"], True, True)
@@ -122,6 +130,13 @@ def printed(case: Case, source: Command, depth: int) -> list[Target]:
     if name in ("echo", "write-output"):
         return [one for _, one in below(source.args)] if source.args else []
     return []
+
+
+def _each_match(case: Case, target: Target) -> list[Target]:
+    if not target.glob:
+        return [target]
+    matches = expanded(case, target.path.removesuffix("/."), hidden=False)
+    return [target._replace(path=path, glob=False, named=False) for path in matches]
 
 
 def found_by(case: Case, command: Command, depth: int = 0) -> list[Target]:
@@ -142,6 +157,10 @@ def found_by(case: Case, command: Command, depth: int = 0) -> list[Target]:
         return lambda inside, is_folder, recursive: finder.takes(start, inside, is_folder, recursive)
 
     starts = [(start, one) for start in finder.starts for one in targets(case, command, start, None, depth)]
+    holes = case.line.holes_in(finder.starts[0])
+    if not starts and holes and holes[0][1].kind == "variable" and not re.search(r'find +"', command.text):
+        # An empty word that is not quoted vanishes, and then find starts where it is.
+        starts = [(".", one._replace(empty=holes[0][1].text)) for one in targets(case, command, ".", None, depth)]
     return [one._replace(picks=picking(start), names=tuple(finder.names), named=False) for start, one in starts]
 
 
@@ -155,10 +174,10 @@ def by_name(wanted: list[str], unwanted: list[str], deep: bool, files: bool) -> 
         if not inside:
             return not is_folder
         for count, part in enumerate(parts if deep else parts[:1], 1):
-            if any(fnmatchcase(part, pattern.lower().strip("/")) for pattern in unwanted):
+            if any(fits(part, pattern.lower().strip("/")) for pattern in unwanted):
                 return False
             reaches = not (files and is_folder) if count == len(parts) else recursive and not files
-            if reaches and (not wanted or any(fnmatchcase(part, pattern.lower()) for pattern in wanted)):
+            if reaches and (not wanted or any(fits(part, pattern.lower()) for pattern in wanted)):
                 return True
         return False
 
@@ -174,18 +193,11 @@ def narrowed(target: Target, picks: Picks, names: list[str]) -> Target:
 
 def _filtered(target: Target, command: Command) -> Target:
     """Through a `grep` or `Where-Object` that tests the name in a simple way. Any other filter may let all through."""
-    pattern, inverted = "", False
-    if command.name in ("grep", "egrep"):
-        given = options(command.args, "-e")
-        patterns = given.values("-e") + given.operands
-        simple = len(patterns) == 1 and re.fullmatch(r"(?:[\w./^$| -]|\\[.|]){1,200}", patterns[0])
-        pattern, inverted = patterns[0].replace("\\|", "|") if simple else "", given.has("-v")
-    elif command.name.startswith(("where", "?")) and not re.search(r"(?i)-or\b|-not\b|!", command.text):
-        test = re.search(r"""(?i)\b(name|extension) +-(?:eq|like) +['"](\*?[\w.-]+\*?)['"]""", command.text)
-        pattern = re.escape(test[2]).replace("\\*", "[^/]*") + "$" if test else ""
-    if not pattern:
+    from hygiene.checks.destructive.filters import name_test
+
+    if not (passes := name_test(command)):
         return target
-    inner, test_name = target.picks, re.compile(pattern, re.IGNORECASE).search
+    inner = target.picks
 
     def picks(inside: str, is_folder: bool, recursive: bool) -> bool:
         parts = inside.split("/") if inside else []
@@ -193,7 +205,7 @@ def _filtered(target: Target, command: Command) -> Target:
         for count in range(len(parts) + 1) if recursive else [len(parts)]:
             start = "/".join(parts[:count])
             listed = inner(start, is_folder or count < len(parts), False) if inner else not start
-            if listed and bool(test_name(start or name)) != inverted:
+            if listed and passes(start or name):
                 return True
         return False
 
@@ -206,19 +218,23 @@ def _from_git(case: Case, source: Command) -> list[Target]:
         not call
         or not known(call.place)
         or source.remote
-        or call.verb not in ("rev-parse", "ls-files", "diff", "status")
+        or call.verb not in ("rev-parse", "ls-files", "diff", "status", "grep", "clean", "submodule")
     ):
         return []
     root = case.workspace.root(call.place)
     if not root:
         return []
     given = options(call.args)
+    if call.verb == "submodule":
+        from hygiene.checks.destructive.tree import submodules_in
+
+        return [Target(path, named=False) for path in submodules_in(case, root, root)]
     if call.verb == "rev-parse":
         own = given.has("--git-dir", "--absolute-git-dir", "--git-common-dir")
         return [Target(root + "/.git" * own)] if own or given.has("--show-toplevel") else []
     if call.verb == "ls-files" and given.has("-d", "--deleted") and not given.has("-m", "-o", "--others"):
         return []
-    kinds = ["tracked"] if call.verb == "diff" else ["tracked", "??"]
+    kinds = {"status": ["tracked", "??"], "clean": ["??"]}.get(call.verb, ["tracked"])
     if call.verb == "ls-files":
         others = ["!!"] if given.has("-i", "--ignored") else ["??"] if given.has("--exclude-standard") else ["??", "!!"]
         kinds = others * given.has("-o", "--others") + ["tracked"] * given.has("-m", "--modified") or ["tracked"]
@@ -245,9 +261,9 @@ def expanded(case: Case, pattern: str, hidden: bool) -> list[str]:
                 for name in case.workspace.children(folder)
                 if (hidden or name[0] != "." or part[0] == ".")
                 and (
-                    not any(fnmatchcase(name, one) for one in others[1].split("|"))
+                    not any(fits(name, one) for one in others[1].split("|"))
                     if others
-                    else name == part or fnmatchcase(name, part.replace("[^", "[!"))
+                    else name == part or fits(name, part.replace("[^", "[!"))
                 )
             ]
         else:

@@ -18,6 +18,7 @@ TRACKED = frozenset((STAGED, EDITED))
 ANYWHERE = frozenset((STAGED, EDITED, UNTRACKED, IGNORED))
 CONFLICTS = ("UU", "AA", "AU", "UA", "DU", "UD")
 RESTORED = "(what an earlier step on the line brings back)"
+_LEAVE_FILES = ("status", "diff", "log", "show", "fetch")
 _VALUED = "-m --message -F --file -C -c --author --date -s --source -b -B"
 
 Content = dict[str, frozenset[str]]
@@ -70,11 +71,23 @@ def _stashed_places(given: Options) -> frozenset[str]:
 
 
 class Tree:
-    def __init__(self, case: Case, command: Command, folder: str, root: str, pathspecs: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        case: Case,
+        command: Command,
+        folder: str,
+        root: str,
+        pathspecs: Sequence[str] = (),
+        tracked_only: bool = False,
+    ) -> None:
+        """`tracked_only` spares git the search for other files, unless one may stand where a tracked file was."""
         self.case, self.command, self.root = case, command, root
         self.stashes: list[Content] = []  # those that the line itself makes
         earlier = list(steps(case, root))
-        changes = case.workspace.changes(folder, pathspecs)
+        tracked_only = tracked_only and all(call.verb in _LEAVE_FILES for _, call, _ in earlier)
+        changes = case.workspace.changes(folder, pathspecs, tracked_only)
+        if tracked_only and any(set(change.code) & set("DT") for change in changes):
+            changes = case.workspace.changes(folder, pathspecs)
         self.codes = {change.path: change.code for change in changes}
         self.content: Content = {}
         for change in changes:

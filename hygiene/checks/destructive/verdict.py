@@ -26,8 +26,12 @@ _GIT_VERBS = frozenset(
         "clean",
         "worktree",
         "submodule",
+        "apply",
+        "fetch",
     )
 ) | {"stash", "branch", "update-ref", "reflog", "gc", "prune", "push"}
+# These matter only beside a word that wakes the guard.
+_NOT_WAKING = ("tar", "zip", "%", "foreach-object", "foreach")
 _READERS = ("cat", "grep", "rg", "head", "tail", "less", "ls", "stat", "wc", "diff", "test", "[", "echo", "get-content")
 
 
@@ -136,6 +140,10 @@ def _command(case: Case, command: Command, matcher: patterns.Matcher) -> Iterato
         from hygiene.checks.destructive import git
 
         yield from git.judge(case, command)
+    elif name == "patch" and command.feeder:
+        from hygiene.checks.destructive import git
+
+        yield from git.judge_reversal(case, command)
     if name == "git":
         case.git_steps.append(command)
     if "files" in families:
@@ -152,7 +160,7 @@ def _families(command: Command) -> set[str]:
     """Those whose wake phrases start with the command's name. The code of the others need not be loaded."""
     if command.name == "git":
         return {"files"} if {"init", "clone"} & set(command.args) else set()
-    return {"files"} if "::" in command.name else _by_program().get(command.name, set())
+    return {"files"} if "::" in command.name or command.name in _NOT_WAKING else _by_program().get(command.name, set())
 
 
 @cache

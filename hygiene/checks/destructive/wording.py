@@ -7,6 +7,7 @@ from hygiene.text import excerpt
 
 TAG = "[hygiene:destructive]"
 _SHOWN = 6
+_MENDABLE = ("files.empty-variable", "guard.unparsed")  # the fault is in how the line is written
 
 
 def denial(parts: Sequence[Part], stop: str = "", asking: bool = False) -> str:
@@ -27,6 +28,8 @@ def denial(parts: Sequence[Part], stop: str = "", asking: bool = False) -> str:
         lines.append(f"If it has to go, save it first, in a call of its own, and then run the line again: `{saves}`")
     elif all(part.instead for part in parts):
         lines.append(f"Run this instead: `{' && '.join(dict.fromkeys(part.instead for part in parts))}`")
+    elif all(part.rule in _MENDABLE for part in parts):
+        lines.append("Mend the line in that way, and run it again.")
     else:
         lines.append(
             "Do not work around this stop by reaching the same end another way. "

@@ -135,6 +135,8 @@ def is_system(path: str) -> bool:
 
 
 def is_system_scratch(path: str) -> bool:
+    if path == "/var/log" or path.endswith("/lib/node_modules"):  # services' own, and npm itself
+        return False
     return (
         (path.lower() + "/").startswith(_SYSTEM_SCRATCH) or is_disposable(path) or like(path, "*.lock|*/lock|*/lock-*")
     )

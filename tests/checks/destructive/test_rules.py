@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from hygiene.checks.destructive import rulebook, wording
-from hygiene.repo.workspace_then import WorkspaceThen
+from hygiene.checks.workspace import Workspace
 from hygiene.shell import parse
 from tests.guarded import rules, stops, working_day
 
@@ -61,7 +61,7 @@ def test_routine_work_passes(day):
 
 
 def test_replay_never_decides_on_a_stop_that_live_would_pass(day):
-    past = {line: stops(line, day.path, WorkspaceThen()) for line in listed("passed.txt")}
+    past = {line: stops(line, day.path, Workspace()) for line in listed("passed.txt")}
     assert [line for line, parts in past.items() if any(part.decided for part in parts)] == []
 
 
@@ -86,7 +86,7 @@ def test_every_denial_gives_a_way_on(day):
             assert "Nothing on this line ran" in text and rule.reason in text
             ways = [way for part in found if (way := part.save or part.instead)]
             assert [way for way in ways if rules(way, day.path)] == []
-            assert "Do not work around" in text or all(way in text for way in ways)
+            assert "Do not work around" in text or "Mend the line" in text or (ways and all(w in text for w in ways))
             assert rule.id in SAVES or not any(part.save for part in found if part.rule == rule.id)
 
 
@@ -94,3 +94,14 @@ def test_a_denial_names_the_part_and_the_loss(day):
     text = wording.denial(stops("make && rm -rf build src notes.txt; ls", day.path))
     assert "`rm -rf build src notes.txt`" in text
     assert "2 files with uncommitted changes: src/app.py, notes.txt" in text
+
+
+@pytest.mark.parametrize("line", ['rm -rf "$OUT"/*', "echo 'oops; rm -rf build"])
+def test_a_badly_written_line_may_be_mended(day, line):
+    assert "Do not work around" not in wording.denial(stops(line, day.path))
+    assert "Do not work around" in wording.denial(stops("dropdb shop; " + line, day.path))
+
+
+def test_one_command_has_one_list_of_losses(day):
+    (part,) = stops("rm -r src notes.txt", day.path)
+    assert "2 files" in part.lost and "src/app.py" in part.save and "notes.txt" in part.save

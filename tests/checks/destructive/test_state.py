@@ -201,3 +201,73 @@ def test_strict_mode_ignores_the_state(repo):
 )
 def test_with_no_disk_only_names_decide(line, decided):
     assert [part.decided for part in stops(line, "/home/ann/app", Workspace())] == [decided]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git submodule foreach git reset --hard",
+        "git submodule foreach --recursive 'git checkout .'",
+        "git submodule foreach 'rm -rf src'",
+        "git submodule update --init --force",
+        "git reset --hard --recurse-submodules",
+        "git rm -f lib",
+        "rm -rf lib",
+    ],
+)
+def test_changes_in_a_submodule_are_protected(tmp_path, line):
+    repo = Repo(tmp_path / "project")
+    repo.commit("First", {"src/app.py": "1\n"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", "./", "lib")
+    repo.commit("Module")
+    assert rules(line, repo.path) == []
+    repo.write("lib/src/app.py", "work\n")
+    assert "lib/src/app.py" in stops(line, repo.path)[0].lost
+    assert rules("git reset --hard && git submodule foreach git clean -fd", repo.path) == []
+
+
+def test_git_is_asked_only_about_what_is_at_risk(repo):
+    asked = []
+
+    class Listening(workspace.WorkspaceNow):
+        def git_says(self, folder, *args, **more):
+            asked.extend([args] * ("status" in args))
+            return super().git_says(folder, *args, **more)
+
+    repo.write("src/app.py", "changed\n")
+    assert rules("rm src/app.py", repo.path, Listening()) and rules("git reset --hard", repo.path, Listening())
+    one_file, reset = asked
+    assert one_file[-1] == ":(literal)src/app.py" and "-uno" in reset
+
+
+def test_a_reset_sees_an_untracked_file_where_a_tracked_one_was(repo):
+    repo.git("rm", "-q", "--cached", "b.txt")
+    repo.write("b.txt", "work\n")
+    assert rules("git reset --hard", repo.path) == ["git.reset"]
+
+
+def test_a_secret_deep_in_an_ignored_folder_is_seen(repo):
+    repo.write("local/a/b/app.db", "rows\n")
+    assert rules("rm local/a/b/app.db", repo.path) == rules("rm -r local/a", repo.path) == ["files.ignored"]
+
+
+def test_a_long_range_keeps_its_shape_and_a_long_glob_is_bounded(repo):
+    repo.write("src/app.py", "changed\n")
+    assert rules("rm -f src/a{1..300}.tmp; rm -rf {1..300}", repo.path) == []
+    repo.write("src/a7.txt", "work\n")
+    assert rules("rm -f src/a{1..300}.txt", repo.path)
+    assert "glob is longer" in stops("rm -rf " + "[" * 100_000, repo.path)[0].lost
+
+
+@pytest.mark.parametrize("line", ["rm -rf /tmp/*", "find /tmp -type f -mtime +7 -delete", 'PS> ri "$env:TEMP/*" -r'])
+def test_the_temporary_folder_may_be_emptied_unless_the_project_is_in_it(line):
+    assert rules(line, "/home/ann/project", Workspace()) == []
+    assert rules(line, "/tmp/project", Workspace()) == ["files.system"]
+
+
+def test_rsync_may_update_a_backup_but_not_overwrite_work(repo, home):
+    (home / "mirror").mkdir()
+    (home / "mirror/app.py").write_text("older\n")
+    repo.write("src/app.py", "changed\n")
+    assert rules("rsync -a src/ ~/mirror/", repo.path) == []
+    assert rules("rsync -a ~/mirror/ src/", repo.path) == ["files.overwrite"]
