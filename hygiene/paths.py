@@ -21,6 +21,8 @@ def is_absolute(path: str) -> bool:
 
 def canonical(path: str, base: str = "") -> str:
     """Resolve a path against a folder. On Windows, Git Bash's `/c/x` is `C:/x`."""
+    if path[:1] == "/" and base[:1] in ("", "/") and base[:2] != "//" and path[:2] != "//":
+        return posixpath.normpath(path)  # the usual case, first for speed
     if not path:
         return canonical(base) if base else ""
     if is_windows(base) or is_windows(path):

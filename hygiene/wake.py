@@ -4,7 +4,7 @@ A *wake phrase* such as `git reset` wakes when all its words are somewhere in th
 such as `-uf`, and `+` stands for any word that starts with `+` or `:`, as a refspec may.
 """
 
-Table = dict[str, list[list[str]]]  # a phrase's first word -> the rest of each phrase that starts with it
+Table = dict[str, "Table"]  # each word -> the words that may follow it; "" marks the end of a phrase
 
 _MARKS = b"!#$%&()*+,./:;<=>?@[]^`{|}~"
 _QUOTES = b"\"'\\"
@@ -21,13 +21,15 @@ _MOST_MESSAGES = 20
 def table(phrases: list[str]) -> Table:
     made: Table = {}
     for phrase in dict.fromkeys(phrases):
-        first, *rest = phrase.encode("ascii", "replace").lower().translate(_SPACED).decode().split() or [""]
-        made.setdefault(first, []).append(rest + ["+"] * phrase.endswith(" +"))
+        level = made
+        words = phrase.encode("ascii", "replace").lower().translate(_SPACED).decode().split()
+        for word in (*words, "+", "") if phrase.endswith(" +") else (*words, ""):
+            level = level.setdefault(word, {})
     return made
 
 
 def wakes(text: str, phrases: Table, dialect: str = "bash") -> bool:
-    if len(text) > 100:
+    if len(text) > 100 and ("git " in text or "gh " in text):
         text = _without_messages(text, dialect)
     return (">" in text and _writes(text)) or mentions(text, phrases) or ("$" in text and _computed(text, dialect))
 
@@ -38,14 +40,19 @@ def mentions(text: str, phrases: Table) -> bool:
     shape = raw.translate(_SHAPE)
     if b"w'w" in shape or b"w''" in shape or b"\\\n" in raw:  # a quote may part two words, or stand inside one
         present.update(raw.replace(b"\\\n", b"").translate(_SPACED, _QUOTES).decode().split())
-    candidates = [rest for first in present.intersection(phrases) for rest in phrases[first]]
-    if not candidates:
-        return "" in phrases
+    if "" not in phrases and phrases.keys().isdisjoint(present):
+        return False
     for cluster in [word for word in present if word[0] == "-" and 2 < len(word) < 6 and word[1:].isalpha()]:
-        present.update("-" + letter for letter in cluster[1:] if cluster not in _NOT_CLUSTERS)
+        if cluster not in _NOT_CLUSTERS:
+            present.update(["-" + letter for letter in cluster[1:]])
     if b" +" in (bare := raw.translate(None, _QUOTES).replace(b"=", b" ")) or b" :" in bare:
         present.add("+")
-    return "" in phrases or any(map(present.issuperset, candidates))
+    levels = [phrases]
+    for level in levels:
+        if "" in level:
+            return True
+        levels += [level[word] for word in level.keys() & present]
+    return False
 
 
 def _writes(text: str) -> bool:

@@ -91,7 +91,7 @@ def _by_cues(text: str) -> Verdict | None:
 @cache
 def _compiled(cues: Cues, patterns: tuple[str, ...]) -> re.Pattern[str]:
     either = "|".join(patterns)
-    return re.compile(rf"\b(?:{either})\b" if cues is ENGLISH else either, re.MULTILINE | re.ASCII)
+    return re.compile(rf"\b(?=\w)(?:{either})\b" if cues is ENGLISH else either, re.MULTILINE | re.ASCII)
 
 
 def _phrase(phrase: str) -> str:

@@ -1,6 +1,7 @@
 """What a person wrote in a prompt, apart from what they pasted or a program wrote for them."""
 
 import re
+from itertools import filterfalse
 
 _ENDS = 3000  # people write before and after a long paste, not in the middle of it
 _MACHINE = (
@@ -9,12 +10,14 @@ _MACHINE = (
     r"|base directory for this skill|you are (?:an?|the) (?:[\w-]+ ){0,5}(?:assistant|agent|reviewer|expert|engineer"
     r"|developer|judge|grader|evaluator|specialist)\b|your (?:task|job|role) is)"
 )
+_FENCE = r"(?s)(```|~~~).*?(?:\1|\Z)"
+# Each with characters of which it needs one, since most prompts have none.
 _SPANS = (
-    r"(?s)(```|~~~).*?(?:\1|\Z)",
-    r"(?s)<([a-z][\w-]{2,40})(?: [^>\n]{0,200})?>.*?</\1>",
-    r"`[^`\n]{1,300}`",
-    r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|「[^」\n]{1,300}」|(?<!\w)\'[^\'\n]{1,120}\'(?!\w)',
-    r"https?://\S+|\[(?:image|pasted text)[^\]\n]{0,200}\]",
+    ("`~", _FENCE),
+    ("<", r"(?s)<([a-z][\w-]{2,40})(?: [^>\n]{0,200})?>.*?</\1>"),
+    ("`", r"`[^`\n]{1,300}`"),
+    ("\"“「'", r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|「[^」\n]{1,300}」|\'(?<!\w\')[^\'\n]{1,120}\'(?!\w)'),
+    (":[", r"https?://\S+|\[(?:image|pasted text)[^\]\n]{0,200}\]"),
 )
 _PASTED_LINE = (
     r"\s*(?:[>$|#{}❯⏺⎿●│✗✘×✓]|//|/\*|@@|\+\+\+|\[?\d{4}[-/]\d\d|\[?\d\d:\d\d:\d\d|\d+\s*[|→]|at \S+ ?\(|traceback"
@@ -27,22 +30,23 @@ _LOG_LEVEL = r"(?:\S{1,30} +){0,3}(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:
 
 def fold(text: str) -> str:
     """Lower case, with straight apostrophes."""
+    if text.isascii():
+        return text.lower()
     return re.sub("[’‘ʼ´＇]", "'", text.lower()).replace("\xa0", " ")
 
 
 def own_words(prompt: str) -> str:
     """Folded, one line for each line kept; empty for a prompt that a program wrote."""
     if len(prompt) > 2 * _ENDS:
-        prompt = re.sub(_SPANS[0], " ", prompt)
+        prompt = re.sub(_FENCE, " ", prompt)
         prompt = f"{prompt[:_ENDS]}\n{prompt[max(_ENDS, len(prompt) - _ENDS) :]}"
-    lines = prompt.strip().splitlines()
-    text = fold("\n".join(line for line in lines if not re.match(_LOG_LEVEL, line)))
+    text = fold("\n".join(filterfalse(re.compile(_LOG_LEVEL).match, prompt.strip().splitlines())))
     if re.match(_MACHINE, text):
         return ""
-    for pattern in _SPANS:
-        text = re.sub(pattern, "_", text)
-    if len(re.findall(r"(?m)^#{1,4} \S", text)) >= 2:
+    for signs, pattern in _SPANS:
+        if any(map(text.__contains__, signs)):
+            text = re.sub(pattern, "_", text)
+    if "#" in text and len(re.findall(r"(?m)^#{1,4} \S", text)) >= 2:
         text = text[: text.index("#")]  # a document follows: a plan, a skill or a template
-    return "\n".join(
-        " ".join(line.split()) for line in text.split("\n") if line.strip() and not re.match(_PASTED_LINE, line)
-    )
+    written = filterfalse(re.compile(_PASTED_LINE).match, filter(str.strip, text.split("\n")))
+    return "\n".join(" ".join(line.split()) for line in written)

@@ -13,7 +13,7 @@ MADE = "made "  # with a path, the session's key for a file that it made
 _CACHE_VERSION = 1
 _SHELLS = ("Bash", "PowerShell")
 _WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_COMMIT = {"git": [["commit"]]}
+_COMMIT = wake.table(["git commit"])
 
 
 class _Decoding:

@@ -75,7 +75,7 @@ def _run(
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us, so Ctrl-C prints no traceback
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(5_000)
 
 
 def _batches(files: Iterable[str]) -> Iterator[tuple[int, list[list[str]]]]:

@@ -152,7 +152,8 @@ class ClaudeReader:
             return self._user(line, line.message, offset, out)
         elif line.type == "attachment" and line.attachment:
             self._attachment(line, line.attachment, offset, out)
-        return line.type in ("attachment", "system")
+            return "hook" in as_text(line.attachment.type)
+        return bool(line.type == "system")
 
     def finish(self, out: list[Event]) -> None:
         out.extend(self._reads.values())
@@ -210,7 +211,7 @@ class ClaudeReader:
                 texts.append(as_text(part(block.text, _ANY)))
         if texts and not self._enter(line, out):
             self._texts(line, texts, answers, offset, out)
-        return failed or bool(texts)
+        return failed or bool(texts and any("hook" in text[:100] for text in texts))
 
     def _texts(self, line: _Line, texts: list[str], answers: bool, offset: int, out: list[Event]) -> None:
         self._interrupted |= any(text.startswith(prompts.INTERRUPT) for text in texts)

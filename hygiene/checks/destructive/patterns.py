@@ -6,7 +6,7 @@ with a dash match options anywhere. `|` parts alternatives, `*` is a wildcard, a
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 
 from hygiene.checks.workspace import Unsettled
 from hygiene.config.guard import Rule
@@ -79,7 +79,7 @@ def _matches(pattern: str, name: str, args: list[str]) -> bool:
     if not any(like(name, choice) for choice in _programs(pattern)):
         return False
     wanted = pattern.lower().split()[1:]
-    flags, operands = _read([arg.lower() for arg in args])
+    flags, operands = _read(tuple(args))
     if not all(any(like(flag, token) for flag in flags) for token in wanted if token.startswith("-")):
         return False
     steps = [token for token in wanted if not token.startswith("-")]
@@ -93,8 +93,10 @@ def _matches(pattern: str, name: str, args: list[str]) -> bool:
     return len(steps) in reached
 
 
-def _read(args: list[str]) -> tuple[set[str], list[tuple[str, bool]]]:
+@lru_cache(maxsize=1)  # each of a program's patterns asks in turn
+def _read(given: tuple[str, ...]) -> tuple[set[str], list[tuple[str, bool]]]:
     """The options, also as `name=value`, and the operands. A word after an option may be either its value or not."""
+    args = [arg.lower() for arg in given]
     flags: set[str] = set()
     operands = []
     for previous, arg in zip(["", *args], args, strict=False):
