@@ -6,15 +6,16 @@ such as `-uf`, and `+` stands for any word that starts with `+` or `:`, as a ref
 
 Table = dict[str, "Table"]  # each word -> the words that may follow it; "" marks the end of a phrase
 
-_MARKS = b"!#$%&()*+,./:;<=>?@[]^`{|}~"
+_MARKS = b"\t\n\r!#$%&()*+,./:;<=>?@[]^`{|}~"
 _QUOTES = b"\"'\\"
 _WORDY = b"abcdefghijklmnopqrstuvwxyz0123456789_-"
 _SPACED = bytes.maketrans(_MARKS + _QUOTES, b" " * len(_MARKS + _QUOTES))
 _SHAPE = bytes.maketrans(_QUOTES + _WORDY, b"'" * len(_QUOTES) + b"w" * len(_WORDY))
+_EQUALS_SPACED = bytes.maketrans(b"=", b" ")
 _BREAKS = bytes.maketrans(b";&|(", b"\n" * 4)
 _SINKS = ("&1", "&2", "&-", "/dev/null", "/dev/stderr", "$null")
 _MESSAGE_OPTIONS = (" -m ", " --body ", " --title ", " --comment ", " -F - ", " --body-file - ")
-_NOT_CLUSTERS = ("-path", "-last", "-name", "-type", "-file", "-exec", "-join", "-like", "-and", "-not", "-raw")
+_NOT_CLUSTERS = ("path", "last", "name", "type", "file", "exec", "join", "like", "and", "not", "raw")
 _MOST_MESSAGES = 20
 
 
@@ -36,16 +37,18 @@ def wakes(text: str, phrases: Table, dialect: str = "bash") -> bool:
 
 def mentions(text: str, phrases: Table) -> bool:
     raw = text.encode("ascii", "replace").lower()
-    present = set(raw.translate(_SPACED).decode().split())
-    shape = raw.translate(_SHAPE)
+    spaced, shape = raw.translate(_SPACED), raw.translate(_SHAPE)
     if b"w'w" in shape or b"w''" in shape or b"\\\n" in raw:  # a quote may part two words, or stand inside one
-        present.update(raw.replace(b"\\\n", b"").translate(_SPACED, _QUOTES).decode().split())
+        spaced += b" " + raw.replace(b"\\\n", b"").translate(_SPACED, _QUOTES)
+    words = spaced.decode()
+    present = set(words.split())
     if "" not in phrases and phrases.keys().isdisjoint(present):
         return False
-    for cluster in [word for word in present if word[0] == "-" and 2 < len(word) < 6 and word[1:].isalpha()]:
-        if cluster not in _NOT_CLUSTERS:
-            present.update(["-" + letter for letter in cluster[1:]])
-    if b" +" in (bare := raw.translate(None, _QUOTES).replace(b"=", b" ")) or b" :" in bare:
+    for option in words.split(" -")[1:]:
+        letters = option[:5].partition(" ")[0]
+        if 1 < len(letters) < 5 and letters.isalpha() and letters not in _NOT_CLUSTERS:
+            present.update(["-" + letter for letter in letters])
+    if b" +" in (bare := raw.translate(_EQUALS_SPACED, _QUOTES)) or b" :" in bare:
         present.add("+")
     levels = [phrases]
     for level in levels:

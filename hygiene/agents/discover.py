@@ -89,7 +89,7 @@ def first_folder(file: str) -> str:
     from hygiene.agents.lines import open_lines
 
     try:
-        with open_lines(file) as stream:
+        with open_lines(file, glance=True) as stream:
             read = 0
             while read < _HEAD_BYTES and (raw := stream.readline(_HEAD_BYTES)):
                 if found := re.search(rb'"cwd":\s*("(?:[^"\\]|\\.)+")', raw):

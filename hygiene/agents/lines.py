@@ -22,9 +22,12 @@ Shape = TypeVar("Shape")
 Default = TypeVar("Default")
 
 
-def open_lines(path: str, start: int = 0) -> IO[bytes]:
-    """The file as UTF-8 with LF line ends, whatever its name says, from an offset in that form."""
-    stream: Any = open(path, "rb", buffering=_BUFFER)  # noqa: SIM115 - the caller closes it
+def open_lines(path: str, start: int = 0, glance: bool = False) -> IO[bytes]:
+    """The file as UTF-8 with LF line ends, whatever its name says, from an offset in that form.
+
+    With `glance`, little is read ahead, for a caller that wants only the first lines.
+    """
+    stream: Any = open(path, "rb", buffering=8_192 if glance else _BUFFER)  # noqa: SIM115 - the caller closes it
     if stream.peek(2).startswith(b"\x1f\x8b"):
         # `read1` gives all that a cut archive holds before it fails; `read` would drop the last of it.
         stream = io.BufferedReader(_Converted(stream, gzip.GzipFile(fileobj=stream).read1), _BUFFER)

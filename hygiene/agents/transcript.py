@@ -75,7 +75,7 @@ class Transcript:
     def _recognise(self) -> Reader | None:
         self.problem = "it is empty"
         other = ""
-        with lines.open_lines(self.path) as stream:
+        with lines.open_lines(self.path, glance=True) as stream:
             for _ in range(_LINES_TO_RECOGNISE):
                 if not (raw := stream.readline(lines.MAX_LINE_BYTES)):
                     break

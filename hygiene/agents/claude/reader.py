@@ -54,12 +54,14 @@ class _Attachment(Struct, rename="camel", gc=False):
     command_mode: Any = None
     origin: Any = None
     is_meta: Any = None
+    hook_event: Any = None
     banner: Any = None
     toolUseID: Any = None
 
 
 class _Line(Struct, rename="camel", gc=False):
     type: Any = None
+    subtype: Any = None
     uuid: str | None = None
     timestamp: Any = None
     session_id: str | None = None
@@ -152,8 +154,8 @@ class ClaudeReader:
             return self._user(line, line.message, offset, out)
         elif line.type == "attachment" and line.attachment:
             self._attachment(line, line.attachment, offset, out)
-            return "hook" in as_text(line.attachment.type)
-        return bool(line.type == "system")
+            return _may_speak(line.attachment)
+        return bool(line.type == "system" and line.subtype != "stop_hook_summary")
 
     def finish(self, out: list[Event]) -> None:
         out.extend(self._reads.values())
@@ -269,6 +271,12 @@ class ClaudeReader:
         result = tools.failed(call, self._time, self._cwd, text, stated, offset)
         denied = line.tool_denial_kind or tools.is_bare_denial(result, as_text(line.version))
         return result._replace(status="denied") if denied and result.status == "error" else result
+
+
+def _may_speak(attachment: _Attachment) -> bool:
+    if attachment.type == "hook_success":  # plain output reaches the model on these events alone
+        return attachment.hook_event in ("SessionStart", "UserPromptSubmit")
+    return "hook" in as_text(attachment.type)
 
 
 def _is_human(origin: Any) -> bool:

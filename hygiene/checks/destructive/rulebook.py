@@ -59,9 +59,14 @@ def wake_table(own: tuple[Rule, ...] = ()) -> wake.Table:
 
 def has_destructive_verb(text: str, own: tuple[Rule, ...]) -> bool:
     """For a line that cannot be judged properly."""
+    return wake.mentions(text, _destructive_verbs(own))
+
+
+@cache
+def _destructive_verbs(own: tuple[Rule, ...]) -> wake.Table:
     verbs = [phrase for rule in builtin() if rule.id == "guard.unparsed" for phrase in rule.wake]
     verbs += [phrase for rule in (*builtin(), *own) for phrase in pattern_phrases(rule) if phrase]
-    return wake.mentions(text, wake.table(verbs))
+    return wake.table(verbs)
 
 
 def pattern_phrases(rule: Rule) -> list[str]:
