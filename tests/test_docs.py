@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.helpers import BIN, ROOT, lines
+from tests.helpers import BIN, ROOT, hygiene, lines
 from tests.timeline import Session
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -35,3 +35,8 @@ def test_the_commands_run(repo, page):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_shows_what_the_demo_prints():
+    shown = re.search(r"(?s)\$ hygiene demo\n(.*?)```", PAGES[0].read_text("utf-8"))[1].splitlines()
+    assert set(shown) - set(hygiene("demo").stdout.splitlines()) == {"…"}
