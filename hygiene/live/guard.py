@@ -3,7 +3,7 @@
 import os
 import zlib
 
-from hygiene import paths, places
+from hygiene import paths, places, wake
 from hygiene.agents.claude.payloads import Answer
 from hygiene.checks.destructive import allowances, rulebook, wording
 from hygiene.checks.destructive.verdict import Part, judge
@@ -40,7 +40,11 @@ def handle(run: Run) -> Answer | None:
     parts = _judge(run, call) if call.kind == "shell" else _edits_settings(call)
     if not parts:
         return None
-    stop = _record(run, call, parts)
+    try:
+        stop = _record(run, call, parts)
+    except Exception as error:  # a stop that cannot be logged is still a stop
+        run.faults.append(error)
+        stop = ""
     if settings.mode == "watch":
         return None
     return Answer(decision=settings.answer, reason=wording.denial(parts, stop, settings.answer == "ask"))
@@ -52,8 +56,9 @@ def _judge(run: Run, call: Call) -> list[Part]:
         verdict = judge(call, settings, SessionWorkspace(run.state, _identity(call)))
     except Exception as error:
         run.faults.append(error)
-        failed = rulebook.has_destructive_verb(call.command, settings.rules)
-        return [_whole(call, "guard.unparsed", "the guard itself failed on this line")] if failed else []
+        # A commit or an append also gets this far. Only a line that some rule might have stopped is in doubt.
+        in_doubt = wake.wakes(call.command, rulebook.wake_table(settings.rules), call.dialect)
+        return [_whole(call, "guard.unparsed", "the guard itself failed on this line")] if in_doubt else []
     if verdict.stops or settings.mode == "watch":
         return verdict.stops
     once = {one.id for one in settings.allowances if one.once} & {part.allowed_by for part in verdict.allowed}
@@ -70,18 +75,19 @@ def _identity(call: Call) -> str:
 def _edits_settings(call: Call) -> list[Part]:
     ours = os.path.realpath(places.user_settings_file())
     changes = call.kind in ("edit", "write") and os.path.realpath(call.path) == ours
-    return [_whole(call, allowances.NEVER_ALLOWED, "")] if changes else []
+    return [_whole(call, allowances.NEVER_ALLOWED)] if changes else []
 
 
-def _whole(call: Call, name: str, doubt: str) -> Part:
+def _whole(call: Call, name: str, doubt: str = "") -> Part:
+    """A stop of the whole call. It has no fingerprint, so it cannot be allowed."""
     rule = rulebook.find(name)
     assert rule
     text = call.command or f"{call.tool} {call.path}"
-    return Part(name, text, doubt or rule.reason, not doubt, rule.reason, rule.safer, "", "", "", "")
+    return Part(name, text, lost=doubt or rule.reason, decided=not doubt, reason=rule.reason, safer=rule.safer)
 
 
 def _record(run: Run, call: Call, parts: list[Part]) -> str:
-    """The stop's id; "" if it could not be logged."""
+    """Log a stop, and give its id."""
     from hygiene.store.redact import safe_excerpt
 
     settings, stop = run.settings.guard, _identity(call)[-8:]
@@ -110,9 +116,5 @@ def _record(run: Run, call: Call, parts: list[Part]) -> str:
         ],
     }
     run.logged["stop"] = stop
-    try:
-        stops.append(record)
-    except OSError as error:
-        run.faults.append(error)
-        return ""
+    stops.append(record)
     return stop

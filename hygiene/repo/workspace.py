@@ -11,6 +11,9 @@ from hygiene.checks.workspace import Change, Unsettled, Workspace
 MAX_ENTRIES = 200_000  # names listed for one line
 MAX_GIT_CALLS = 400
 _TEXT_BYTES = 256_000
+_BLANKED = ("clean=", "process=", "required=false")  # a blank filter is fatal unless it is also made optional
+# A submodule has filters of its own, so git must not look inside one.
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
 
 
 class WorkspaceNow(Workspace):
@@ -85,19 +88,20 @@ class WorkspaceNow(Workspace):
         return self._said[key]
 
     def changes(self, folder: str, pathspecs: Sequence[str] = (), tracked_only: bool = False) -> list[Change]:
-        # `status` would run a configured clean filter. Blanking one is fatal unless it is also made optional.
-        names = self.git_says(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", may_fail=True)
-        filters = sorted({name.rpartition(".")[0] for name in names.split("\0") if name})
-        blanks = [arg for name in filters for key in _BLANKED for arg in ("-c", f"{name}.{key}")]
         others = ("-uno",) if tracked_only else ("-uall", "--ignored=matching")
-        said = self.git_says(folder, *blanks, *_STATUS, *others, "--", *pathspecs)
+        said = self.git_says(folder, *self._without_filters(folder), *_STATUS, *others, "--", *pathspecs)
         top = (self.root(folder) or folder).rstrip("/")
         return [Change(f"{top}/{entry[3:]}", entry[:2]) for entry in said.split("\0") if entry]
 
-
-_BLANKED = ("clean=", "process=", "required=false")
-# A submodule has filters of its own, so git must not look inside one.
-_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
+    def _without_filters(self, folder: str) -> list[str]:
+        """Options that keep `git status` from running any configured filter."""
+        keys = self.git_says(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", may_fail=True)
+        blanks = []
+        for name in sorted({key.rpartition(".")[0] for key in keys.split("\0") if key}):
+            if "=" in name:  # `-c` would end the key there
+                raise Unsettled(f"git's state cannot be read without running `{name}`")
+            blanks += [arg for setting in _BLANKED for arg in ("-c", f"{name}.{setting}")]
+        return blanks
 
 
 def _here(path: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hygiene.checks.destructive import wording
+from hygiene.checks.destructive.allowances import can_be_allowed
 from hygiene.checks.destructive.case import quoted
 from hygiene.checks.destructive.verdict import Part
 from hygiene.config.guard import Allowance, Rule
@@ -87,9 +88,13 @@ def stops(records: Sequence[Mapping[str, Any]], everywhere: bool) -> Iterator[Bl
             lines += [f"    {excerpt(part['text'], 100)}", f"      {part['rule']}: {excerpt(part['lost'], 140)}"]
         yield Verbatim("\n".join(lines))
     more = f" The newest {_MOST_SHOWN} are shown; `--format json` has them all." * (len(records) > _MOST_SHOWN)
-    allowable = (one["id"] for one in records if all(part["rule"] != "guard.settings" for part in one["parts"]))
+    allowable = (one["id"] for one in records if _is_allowable(one))
     hint = f" To let one through: `hygiene allow {example} --once`." if (example := next(allowable, "")) else ""
     yield Paragraph(f"{plural(len(records), 'stop')}.{more} Times are UTC.{hint}")
+
+
+def _is_allowable(record: Mapping[str, Any]) -> bool:
+    return all(can_be_allowed(part["rule"], part["fingerprint"]) for part in record["parts"])
 
 
 def stops_data(records: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

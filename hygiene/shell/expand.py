@@ -97,7 +97,7 @@ class Expander:
             return scope.place or None
         if name in ("*", "@"):
             return scope.variables.get("@")
-        if name.isdigit():
+        if name.isdecimal():
             items = [scope.variables.get("0", ""), *scope.variables.get("@", "").split(LIST)]
             return items[int(name)] if "@" in scope.variables and len(name) < 5 and int(name) < len(items) else None
         name, _, index = name.removesuffix("]").partition("[")

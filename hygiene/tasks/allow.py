@@ -10,7 +10,7 @@ import tomli_w
 
 from hygiene import config, paths, places, text
 from hygiene.checks.destructive import rulebook
-from hygiene.checks.destructive.allowances import NEVER_ALLOWED
+from hygiene.checks.destructive.allowances import NEVER_ALLOWED, can_be_allowed
 from hygiene.checks.destructive.patterns import like
 from hygiene.config.guard import Allowance
 from hygiene.config.table import did_you_mean
@@ -37,7 +37,7 @@ def for_stop(stop: str, once: bool) -> list[Allowance]:
     if record is None:
         raise InputError(f"There is no stop {stop!r}. `hygiene blocked` lists them with their ids.")
     parts = {part["fingerprint"]: part for part in record["parts"]}
-    if "" in parts or any(part["rule"] == NEVER_ALLOWED for part in parts.values()):
+    if not all(can_be_allowed(part["rule"], name) for name, part in parts.items()):
         raise InputError(f"Stop {stop} cannot be allowed. If you want that command, run it yourself.")
     return _add(
         [

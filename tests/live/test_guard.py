@@ -1,9 +1,11 @@
 """The guard through the real hook and commands."""
 
+import json
 import re
 
 import pytest
 
+from hygiene.live import hook as live_hook
 from tests.guarded import working_day
 from tests.helpers import hook, hygiene, hygiene_json
 
@@ -174,3 +176,30 @@ def test_a_named_postgres_service_is_not_taken_to_be_local(day):
     assert hygiene("allow", "--local-dev", cwd=day.path).returncode == 0
     assert decision("psql shop -c 'drop table a'", day.path) is None
     assert decision("psql service=shop -c 'drop table a'", day.path, call="c2") == "deny"
+
+
+def answer_with_a_fault(monkeypatch, step, command, cwd):
+    def broken(*args):
+        raise ValueError("a bug")
+
+    monkeypatch.setattr(step, broken)
+    payload = {"hook_event_name": "PreToolUse", "cwd": str(cwd), "session_id": "s1", "tool_name": "Bash"}
+    said = json.loads(live_hook.answer(json.dumps({**payload, "tool_input": {"command": command}}).encode()))
+    assert "a bug" in said["systemMessage"]
+    return said.get("hookSpecificOutput", {})
+
+
+@pytest.mark.parametrize("line", ["rm -rf src", "git checkout .", "echo > src/app.py", "mv README.md notes.txt"])
+def test_a_fault_in_judging_stops_the_line_and_says_so(day, monkeypatch, line):
+    said = answer_with_a_fault(monkeypatch, "hygiene.live.guard.judge", line, day.path)
+    assert said["permissionDecision"] == "deny" and "the guard itself failed" in said["permissionDecisionReason"]
+    assert "hygiene allow" not in said["permissionDecisionReason"] + hygiene("blocked").stdout
+
+
+def test_a_fault_in_judging_lets_a_commit_through(day, monkeypatch):
+    assert answer_with_a_fault(monkeypatch, "hygiene.live.guard.judge", "git commit -m a", day.path) == {}
+
+
+def test_a_stop_that_cannot_be_logged_still_stops(day, monkeypatch):
+    said = answer_with_a_fault(monkeypatch, "hygiene.store.redact.safe_excerpt", "git reset --hard", day.path)
+    assert said["permissionDecision"] == "deny" and "src/app.py" in said["permissionDecisionReason"]

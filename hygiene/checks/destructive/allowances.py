@@ -22,6 +22,11 @@ def fingerprint(case: Case, command: Command, hit: Hit) -> str:
     return f"{zlib.crc32(raw):08x}{zlib.adler32(raw):08x}"
 
 
+def can_be_allowed(rule: str, fingerprint: str) -> bool:
+    """Whether `hygiene allow STOP` can cover a stopped part."""
+    return bool(fingerprint) and rule != NEVER_ALLOWED
+
+
 def covering(case: Case, command: Command, hit: Hit, allowances: tuple[Allowance, ...]) -> Allowance | None:
     """A lasting one comes first, so that one given once is not used up for nothing."""
     if hit.rule == NEVER_ALLOWED:

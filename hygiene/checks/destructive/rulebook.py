@@ -11,6 +11,7 @@ from hygiene.config.guard import Rule
 
 FAMILIES = ("files", "git", "data", "cloud", "guard")
 FILES = tuple(os.path.join(os.path.dirname(__file__), "rules", f"{family}.toml") for family in FAMILIES)
+_MOST_PHRASES = 500  # for one pattern; a repository's rule must not keep the hook busy until it is given up on
 
 
 @cache
@@ -82,5 +83,10 @@ def pattern_phrases(rule: Rule) -> list[str]:
         forms = [
             [form for one in choices for form in (one.rpartition("=")[2], one.replace("=", ""))] for choices in plain
         ]
-        phrases += dict.fromkeys(map(" ".join, product(names, *forms[:2])))
+        words, count = [names], len(names)
+        for choices in forms[:2]:
+            count *= len(set(choices))
+            if count <= _MOST_PHRASES:  # a shorter phrase only wakes more often
+                words.append(list(dict.fromkeys(choices)))
+        phrases += dict.fromkeys(map(" ".join, product(*words)))
     return phrases

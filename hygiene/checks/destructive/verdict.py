@@ -34,6 +34,8 @@ _GIT_VERBS = frozenset(
 _NOT_WAKING = ("tar", "zip", "%", "foreach-object", "foreach")
 _READERS = ("cat", "grep", "rg", "head", "tail", "less", "ls", "stat", "wc", "diff", "test", "[", "echo", "get-content")
 
+Found = tuple[Command, Hit]
+
 
 class Part(NamedTuple):
     """An offending part of a line."""
@@ -44,10 +46,10 @@ class Part(NamedTuple):
     decided: bool
     reason: str
     safer: str
-    save: str
-    instead: str
-    fingerprint: str
-    allowed_by: str
+    save: str = ""
+    instead: str = ""
+    fingerprint: str = ""
+    allowed_by: str = ""
 
 
 class Verdict(NamedTuple):
@@ -64,23 +66,37 @@ def judge(call: Call, settings: GuardSettings, workspace: Workspace | None) -> V
     case = Case(line, call.cwd, workspace)
     found = list(_hits(case, settings.rules))
     if settings.mode == "strict":
-        unseeing = Workspace()
-        unseeing.made = workspace.made  # type: ignore[method-assign]
-        stopped = {command.index for command, hit in found if hit.decided}
-        said = 'not looked at, since the guard\'s mode is "strict"'
-        again = _hits(Case(line, call.cwd, unseeing, strict=True), settings.rules)
-        found = [(command, hit._replace(save="")) for command, hit in found if hit.decided]
-        found += [
-            (command, Hit(hit.rule, hit.lost if hit.decided else said, hit.paths))
-            for command, hit in again
-            if command.index not in stopped
-        ]
+        found = _strictly(line, call.cwd, workspace, settings.rules, found)
     parts = list(dict.fromkeys(_part(case, command, hit, settings) for command, hit in found))
     stops = sorted((part for part in parts if not part.allowed_by), key=lambda part: not part.decided)
     if not any(part.decided or not workspace.blind for part in stops) or settings.mode == "watch":
         for path in case.created:
             workspace.note_made(path)
     return Verdict(line, stops, [part for part in parts if part.allowed_by])
+
+
+class _Unseeing(Workspace):
+    """Knows no disk, but still knows what the session made."""
+
+    def __init__(self, seeing: Workspace) -> None:
+        super().__init__()
+        self._seeing = seeing
+
+    def made(self, path: str) -> bool:
+        return self._seeing.made(path)
+
+
+def _strictly(line: Line, cwd: str, workspace: Workspace, own: tuple[Rule, ...], usual: list[Found]) -> list[Found]:
+    """The usual hits, and all that would depend on the disk. A repository may choose this mode, so it drops no stop."""
+    found = [(command, hit._replace(save="")) for command, hit in usual if hit.decided]
+    stopped = {command.index for command, _ in found}
+    said = 'not looked at, since the guard\'s mode is "strict"'
+    for command, hit in _hits(Case(line, cwd, _Unseeing(workspace), strict=True), own):
+        if command.index not in stopped:
+            found.append((command, Hit(hit.rule, hit.lost if hit.decided else said, hit.paths)))
+    stopped = {command.index for command, _ in found}
+    # With no disk, the usual doubts are only about what is gone, and the second pass has settled them.
+    return found + [(command, hit) for command, hit in usual if command.index not in stopped and not workspace.blind]
 
 
 def _part(case: Case, command: Command, hit: Hit, settings: GuardSettings) -> Part:
@@ -101,7 +117,7 @@ def _part(case: Case, command: Command, hit: Hit, settings: GuardSettings) -> Pa
     )
 
 
-def _hits(case: Case, own: tuple[Rule, ...]) -> Iterator[tuple[Command, Hit]]:
+def _hits(case: Case, own: tuple[Rule, ...]) -> Iterator[Found]:
     matcher = _matcher(own)
     for command in case.line.commands:
         try:
@@ -121,7 +137,7 @@ def _command(case: Case, command: Command, matcher: patterns.Matcher) -> Iterato
     name = command.name
     if "hygiene" in case.line.text and _changes_settings(case, command):
         yield Hit(allowances.NEVER_ALLOWED)
-    if any(">" in one.op and one.op != ">&" and one.target != "/dev/null" for one in command.redirects):
+    if any((one.replaces or one.op == ">>") and one.target != "/dev/null" for one in command.redirects):
         from hygiene.checks.destructive import files
 
         yield from files.judge_redirections(case, command)
@@ -188,7 +204,7 @@ def _changes_settings(case: Case, command: Command) -> bool:
     )
 
 
-def _unparsed(case: Case, rules: tuple[Rule, ...]) -> Iterator[tuple[Command, Hit]]:
+def _unparsed(case: Case, rules: tuple[Rule, ...]) -> Iterator[Found]:
     text = (
         "".join(char if known(char) else "?" for char in case.line.text)
         if not known(case.line.text)

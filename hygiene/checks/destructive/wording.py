@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hygiene.checks.destructive.allowances import can_be_allowed
 from hygiene.checks.destructive.verdict import Part
 from hygiene.text import excerpt
 
@@ -35,6 +36,6 @@ def denial(parts: Sequence[Part], stop: str = "", asking: bool = False) -> str:
             "Do not work around this stop by reaching the same end another way. "
             "Carry on with the rest of the task, and tell the person what was stopped and why."
         )
-    if stop and all(part.rule != "guard.settings" for part in parts):
+    if stop and all(can_be_allowed(part.rule, part.fingerprint) for part in parts):
         lines.append(f"The person, not you, can allow it with: hygiene allow {stop} --once")
     return "\n".join(lines)

@@ -6,6 +6,7 @@ import pytest
 
 from hygiene.checks.destructive import rulebook, wording
 from hygiene.checks.workspace import Workspace
+from hygiene.config.guard import Rule
 from hygiene.shell import parse
 from tests.guarded import rules, stops, working_day
 
@@ -105,3 +106,10 @@ def test_a_badly_written_line_may_be_mended(day, line):
 def test_one_command_has_one_list_of_losses(day):
     (part,) = stops("rm -r src notes.txt", day.path)
     assert "2 files" in part.lost and "src/app.py" in part.save and "notes.txt" in part.save
+
+
+def test_a_rule_with_many_alternatives_makes_few_wake_phrases(day):
+    choices = "|".join(f"w{number}" for number in range(60))
+    rule = Rule("wide", "It is wide.", "", (f"{choices} {choices} {choices}",))
+    assert len(rulebook.pattern_phrases(rule)) < 1000
+    assert rules("w1 w2 w3", day.path, rules=(rule,)) == ["wide"]

@@ -271,3 +271,19 @@ def test_rsync_may_update_a_backup_but_not_overwrite_work(repo, home):
     repo.write("src/app.py", "changed\n")
     assert rules("rsync -a src/ ~/mirror/", repo.path) == []
     assert rules("rsync -a ~/mirror/ src/", repo.path) == ["files.overwrite"]
+
+
+@pytest.mark.parametrize("line", ["echo > b.txt", "rm -rf build", "git reset --hard"])
+def test_strict_mode_stops_all_that_normal_mode_doubts(repo, line):
+    repo.write("build/mine.py", "x\n")
+    repo.write(".git/index", "damaged")
+    assert rules(line, repo.path, mode="strict") == rules(line, repo.path) != []
+
+
+def test_a_filter_that_cannot_be_switched_off_is_not_run(repo, home):
+    repo.commit("Filtered", {".gitattributes": "* filter=a=b\n"})
+    repo.git("config", "filter.a=b.clean", f"touch {home}/ran #")
+    os.utime(repo.path / "b.txt", (1, 1))
+    (part,) = stops("git reset --hard", repo.path)
+    assert not (home / "ran").exists()
+    assert not part.decided and "a=b" in part.lost
