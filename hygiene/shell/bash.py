@@ -4,6 +4,7 @@ import re
 
 from hygiene.shell.bash_words import WordReader
 from hygiene.shell.syntax import (
+    DECLARERS,
     Bare,
     Block,
     Branches,
@@ -26,7 +27,6 @@ _REDIRECTION = re.compile(r"(\d{0,4})(<<<|<<-|<<|&>>|&>|>>|>\||>&|<&|<>|[<>](?!\
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^\]\n]{0,80}\])?(\+?)=")
 _CLOSERS = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
 _OPENERS = frozenset(("if", "for", "select", "while", "until", "case", "function", "{", "[["))
-_DECLARERS = ("export", "local", "declare", "readonly", "typeset")
 
 
 class BashReader(WordReader):
@@ -45,7 +45,7 @@ class BashReader(WordReader):
                 self.at += 1
             elif self.peek() == "(" or self.at == start:
                 self.fault(f"{self.peek()} is unexpected")
-                self.at += self.at == start
+                self.at = max(self.at, start + 1)
             into.append(node)
         self.depth -= 1
         return Block(into)
@@ -206,7 +206,7 @@ class BashReader(WordReader):
         node, text, start = self.begin(), self.text, self.at
         words = node.words
         while True:
-            if (not words or words[0][0] in _DECLARERS) and self._assignment(node):
+            if (not words or words[0][0] in DECLARERS) and self._assignment(node):
                 pass
             elif plain := _PLAIN.match(text, self.at):
                 words.append([Bare(plain[1])])

@@ -157,7 +157,7 @@ class WordReader(Reader):
         outer = self.heredocs, self.in_substitution
         self.heredocs, self.in_substitution = [], True
         body = self.statements([])
-        self.heredocs, self.in_substitution = outer[0], outer[1]
+        self.heredocs, self.in_substitution = outer
         self.close(")")
         return Substitution(body, quoted, self.text[start : self.at], deferred)
 

@@ -56,13 +56,18 @@ def _set(args: list[str], scope: Scope) -> None:
             return
         if arg.startswith(("-", "+")):
             named = args[at + 1] if arg.endswith("o") and args[at + 1 : at + 2] else ""
-            for letter, option in (("e", "errexit"), ("u", "nounset"), ("\0", "pipefail")):
-                if letter in arg or named == option:
-                    setattr(scope, option, arg[0] == "-")
+            on = arg[0] == "-"
+            if "e" in arg or named == "errexit":
+                scope.errexit = on
+            if "u" in arg or named == "nounset":
+                scope.nounset = on
+            if named == "pipefail":
+                scope.pipefail = on
 
 
 def _read(command: Command, scope: Scope) -> None:
-    names = options(command.args, "-d -n -N -p -u" + " -t" * (command.name == "read")).operands or ["REPLY"]
+    valued = "-d -n -N -p -u -t" if command.name == "read" else "-d -n -N -p -u"
+    names = options(command.args, valued).operands or ["REPLY"]
     for name in names:
         if command.stdin is not None and len(names) == 1:
             lines = tuple(command.stdin.splitlines())

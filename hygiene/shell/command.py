@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from hygiene import paths
 from hygiene.model import Dialect
+from hygiene.shell.status import holds
 from hygiene.shell.syntax import TooBig
 
 FIRST_HOLE = "\U000f0000"
@@ -41,6 +42,19 @@ class Redirect(NamedTuple):
         return self.op in (">", ">|", "&>") or (
             self.op == ">&" and not self.target.rstrip("-").isdigit() and self.target != "-"
         )
+
+    @property
+    def overwrites(self) -> bool:
+        return self.replaces and self.target != "/dev/null"
+
+    @property
+    def saves_output(self) -> bool:
+        """Whether a file is left holding just the standard output."""
+        return self.replaces and self.fd in ("", "1") and "/dev/" not in self.target
+
+    def opened(self) -> "Redirect":
+        """As the commands inside a group or shell see it: the file is emptied once, and each of them adds to it."""
+        return self._replace(op=">>") if self.replaces else self
 
 
 def known(word: str) -> bool:
@@ -97,7 +111,7 @@ class Command:
     via: tuple[str, ...] = ()
     stranded: tuple[str, int] | None = None  # where it runs if the last `cd` failed, and that command's index
     index = -1
-    # Sets of earlier commands, a bit for each index: those that must have run, or succeeded, for this one to run.
+    # The earlier commands that must have run, or succeeded, for this one to run. `status` explains these sets.
     after_run = 0
     after_success = 0
     proved_by_success = False  # the line exiting 0 proves that it ran and succeeded
@@ -121,6 +135,14 @@ class Command:
     def folder(self) -> str | None:
         return self.place if self.place and known(self.place) else None
 
+    def needs_success_of(self, step: "Command") -> bool:
+        """Whether this runs only if an earlier command has succeeded."""
+        return holds(self.after_success, step.index)
+
+    def needs_run_of(self, step: "Command") -> bool:
+        """Whether this runs only if an earlier command has run, with any outcome."""
+        return holds(self.after_run | self.after_success, step.index)
+
     def show(self, word: str) -> str:
         return self.line.show(word)
 
@@ -132,7 +154,7 @@ class Command:
 
     def inner(self, words: list[str]) -> "Command":
         """The command that this one wraps."""
-        made = Command.__new__(Command)
+        made = Command.__new__(Command)  # as `copy.copy` would, in a fraction of the time
         made.__dict__.update(self.__dict__)
         made.words, made.name = words, program(words[0]) if words else ""
         made.via, made.env = (*self.via, self.name), dict(self.env)

@@ -2,6 +2,7 @@
 
 from hygiene.model import Dialect
 from hygiene.shell.command import Command, Line, Redirect
+from hygiene.shell.status import NEVER
 from hygiene.shell.syntax import Node
 
 
@@ -17,7 +18,7 @@ class Scope:
     stranded: tuple[str, int] | None = None
     pushed: tuple[str, ...] = ()
     ran = succeeded = 0  # see Command.after_run
-    early_exits = -1  # the commands that had succeeded at every `exit` that may give 0
+    early_exits = NEVER  # the commands that had succeeded at every `exit` that may give 0
 
     def __init__(self, dialect: Dialect, place: str, variables: dict[str, str]) -> None:
         self.dialect, self.place, self.variables = dialect, place, variables
@@ -25,7 +26,7 @@ class Scope:
         self.functions: dict[str, Node] = {}
 
     def fork(self) -> "Scope":
-        made = Scope.__new__(Scope)
+        made = Scope.__new__(Scope)  # as `copy.copy` would, in a fraction of the time
         made.__dict__.update(self.__dict__)
         made.variables = dict(self.variables)
         return made

@@ -11,17 +11,10 @@ from hygiene.shell.bash_words import unescape
 from hygiene.shell.command import Command, known
 from hygiene.shell.options import options
 
-_TREES: tuple[str, ...] = (
-    "rmtree",
-    "remove_tree",
-    "rm_rf",
-    "rm_r",
-    "removeSync",
-    "emptyDirSync",
-    "rimrafSync",
-    "remove_dir",
+_TREES = (
+    *("rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir"),
+    *("removeSync", "emptyDir", "emptyDirSync", "rimraf", "rimrafSync"),
 )
-_TREES += ("rimraf", "emptyDir")
 _FILES = ("remove", "unlink", "unlinkSync", "rm", "rmSync", "rmdirSync", "rmdir", "rm_f", "delete", "sync")
 _SHELLS = ("system", "popen", "exec", "execSync", "getoutput")
 _SPAWNS = ("run", "call", "check_call", "check_output", "Popen", "spawn", "spawnSync", "execFile", "execFileSync")
@@ -88,14 +81,16 @@ class _Program:
             if tokens[at + 1] == "=" and tokens[at - 1] not in ("(", ",", ".") and len(self.names) < 500:
                 self.names[token] = self._value(_split(tokens[at + 2 : at + _WINDOW], (";", "\n"))[0])
             elif token == "connect" and tokens[at - 2] in ("sqlite3", "duckdb"):
-                self.client = ["sqlite3", self._value(_split(tokens[at + 2 : at + _WINDOW], (",",))[0])]
+                self.client = ["sqlite3", self._first_argument(at)]
             elif token == "create_engine":
-                address = self._value(_split(tokens[at + 2 : at + _WINDOW], (",",))[0])
-                self.client = ["sqlite3", address[10:]] if address.startswith("sqlite://") else self.client
+                address = self._first_argument(at)
+                self.client = (
+                    ["sqlite3", address[len("sqlite:///") :]] if address.startswith("sqlite://") else self.client
+                )
             elif token in ("Database", "DatabaseSync") and tokens[at + 1] == "(":
-                self.client = ["sqlite3", self._value(_split(tokens[at + 2 : at + _WINDOW], (",",))[0])]
+                self.client = ["sqlite3", self._first_argument(at)]
             elif token == "chdir" and tokens[at + 1] == "(":
-                self.folder = self._below(self._value(_split(tokens[at + 2 : at + _WINDOW], (",",))[0]))
+                self.folder = self._below(self._first_argument(at))
             elif token in _CALLS and len(found) < 500:
                 bracket = tokens[at + 1] == "("
                 if bracket or (_is_string(tokens[at + 1]) and self.command.name in ("perl", "ruby")):
@@ -104,6 +99,10 @@ class _Program:
                     moved = [self._value(one[2:]) for one in arguments if one[:2] == ["cwd", "="]]
                     found += [(call, self._below("".join(moved) or ".")) for call in self._call(at, arguments)]
         return found + [(words, ".") for words in self._wipes()][:500]
+
+    def _first_argument(self, at: int) -> str:
+        """Of the call whose name is the token at an index."""
+        return self._value(_split(self.tokens[at + 2 : at + _WINDOW], (",",))[0])
 
     def _below(self, folder: str) -> str:
         return folder if self.folder == "." or folder.startswith("/") else f"{self.folder}/{folder}"
@@ -133,7 +132,7 @@ class _Program:
                 pattern = "*" if not given or self._value(given) == "." else self._value([])
             else:
                 start = "" if items[0] == "glob" or at < 2 else self._value(items[: at - 1]) + "/"
-                pattern = start + "**/" * (items[at] == "rglob") + (self._value(given) if given else "*")
+                pattern = start + ("**/" if items[at] == "rglob" else "") + (self._value(given) if given else "*")
             if (filtered and pattern.endswith("*")) or not known(pattern):
                 return
             choices = (pattern,)

@@ -1,32 +1,20 @@
 """Running one simple command in the mind: expand it, take off its wrappers, and note what it changes."""
 
-from functools import lru_cache
-from typing import NamedTuple
-
-from hygiene.shell import builtins, syntax
+from hygiene.shell import builtins, grammars, syntax
 from hygiene.shell.command import LIST, Command, Redirect, program
 from hygiene.shell.expand import Expander
 from hygiene.shell.inner import Script
 from hygiene.shell.outputs import printed
 from hygiene.shell.scope import Scope
-from hygiene.shell.syntax import MAX_STEPS, Node, Substitution, TooBig
+from hygiene.shell.status import NEVER, UNKNOWN, Status
+from hygiene.shell.syntax import DECLARERS, MAX_STEPS, Node, Substitution, TooBig
 from hygiene.shell.wrappers import unwrap
 
-
-class Status(NamedTuple):
-    """What a part of the line exits with. The sets have a bit for each command's index."""
-
-    proves: int = 0  # the commands that have succeeded if it gives 0
-    follows: int = 0  # the commands whose success makes it give 0
-    certain: bool = False  # it cannot fail
-    leaves: bool = False  # it ends the shell
-    binding: bool = False  # the shell goes on only if it gave 0, as with `a || exit`
-    fatal: bool = True  # under `set -e`, its failure ends the shell
-
-
-NEVER = -1  # what never gives 0 proves everything
-UNKNOWN = Status()
-_DECLARERS = ("export", "local", "declare", "readonly", "typeset")
+# `Runner.depth` counts in thirds of a level of nesting: a block adds one, a substitution two, and an inner shell three.
+_LEVEL = 3
+_ALIASES = frozenset(
+    ("rm", "ri", "del", "erase", "rd", "rmdir", "ls", "dir", "gci", "gi", "echo", "mv", "cp", "select")
+)
 
 
 class Runner(Expander):
@@ -45,12 +33,8 @@ class Runner(Expander):
 
     def script(self, text: str, scope: Scope) -> Status:
         self.spend(len(text))
-        tree, problem = _read(text, scope.dialect, self.depth // 3)
+        tree, problem = grammars.read(text, scope.dialect, self.depth // _LEVEL)
         self.line.problem = self.line.problem or problem
-        if problem and scope.dialect == "powershell" and "<<" in text:
-            # Written for the wrong shell. Its meaning is still clear, once Windows paths are kept from Bash's escapes.
-            head, _, rest = text.partition("<<")
-            tree = _read(head.replace("\\", "/") + "<<" + rest, "bash", self.depth // 3)[0]
         return self.run(tree, scope)
 
     def finish(self, status: Status, shell: Scope) -> Status:
@@ -69,8 +53,9 @@ class Runner(Expander):
         command.index = len(self.line.commands)
         command.after_run, command.after_success = scope.ran, scope.succeeded
         self.line.commands.append(command)
-        scope.ran |= (bit := 1 << command.index)
-        return Status(bit, bit, command.name in ("echo", "true", ":") and not command.redirects)
+        itself = 1 << command.index
+        scope.ran |= itself
+        return Status(itself, itself, certain=command.name in ("echo", "true", ":") and not command.redirects)
 
     def simple(self, node: syntax.Simple, scope: Scope) -> Status:
         self.step(scope)
@@ -85,23 +70,27 @@ class Runner(Expander):
         elif scope.dialect == "powershell" and words and "-" not in program(words[0]) and words[0] not in _ALIASES:
             words = _native(words, node.text)
         command = self.start(words, node.text, scope)
+        if node.assignments:
+            self._assign(node, command, scope)
+        if node.redirections:
+            self.redirect(command, node.redirections, scope)
+        elif not words:
+            return Status(self.last_substitution.proves)
+        return self.dispatch(command, scope)
+
+    def _assign(self, node: syntax.Simple, command: Command, scope: Scope) -> None:
         for name, value, appends in node.assignments:
             text = LIST.join(self.fields(value, scope)) if name.endswith("[@]") else self.text(value[0], scope)
             glue = LIST if name.endswith("[@]") or scope.dialect == "powershell" else ""
             name = name.removesuffix("[@]")
             text = scope.variables[name] + glue + text if appends and name in scope.variables else text
             self.spend(len(text))
-            if words and command.name not in _DECLARERS:
+            if command.words and command.name not in DECLARERS:
                 command.env[name] = text
             else:
                 scope.variables[name] = text
                 if command.name == "export" or node.text.lower().startswith(("$env:", "set ")):
                     scope.exported |= {name}
-        if node.redirections:
-            self.redirect(command, node.redirections, scope)
-        elif not words:
-            return Status(self.last_substitution.proves)
-        return self.dispatch(command, scope)
 
     def _tested(self, words: list[str], scope: Scope) -> None:
         """A line that tests a variable has thought of its being empty."""
@@ -109,9 +98,8 @@ class Runner(Expander):
             for mark, hole in self.line.holes_in(word):
                 if hole.kind == "variable" and word == mark:
                     name = hole.text.strip("${}").rpartition(":")[2]
-                    scope.variables[name if scope.dialect == "bash" else name.upper()] = self.line.hole(
-                        "opaque", hole.text
-                    )
+                    name = name if scope.dialect == "bash" else name.upper()
+                    scope.variables[name] = self.line.hole("opaque", hole.text)
 
     def _expression(self, words: list[str], text: str) -> str:
         if len(words) % 2 and all(word == "+" for word in words[1::2]):
@@ -123,7 +111,7 @@ class Runner(Expander):
             literal = one.op.startswith("<<")
             target = self.text(["", *one.word] if one.op in ("<<", "<<-") else one.word, scope)
             if literal:
-                command.stdin, command.feeder = target + "\n" * (one.op == "<<<"), None
+                command.stdin, command.feeder = (target + "\n" if one.op == "<<<" else target), None
                 continue
             command.redirects.append(Redirect(one.fd, one.op, target))
             if one.op == "<":
@@ -144,7 +132,8 @@ class Runner(Expander):
             return self._nested(text, scope)
         if name == "trap" and len(command.args) > 1:
             self._nested(command.args[0], scope.fork())
-            scope.early_exits &= 0 if "exit" in command.args[0] else NEVER
+            if "exit" in command.args[0]:  # then the line may give 0 whatever has failed
+                scope.early_exits = 0
             return UNKNOWN
         if self.line.files and "/" in "".join(command.words[:1]):
             text = command.file_text(command.words[0]) or ""
@@ -155,13 +144,13 @@ class Runner(Expander):
         status = self._plain(command, scope) if unwrapped.keep else UNKNOWN
         if not unwrapped.keep and any(one.replaces for one in command.redirects):
             self._open_first(command, unwrapped.inner, scope)
-        self._deeper(3)
+        self.deeper(_LEVEL)
         for inner in unwrapped.inner:
             self.step(scope)
             where = scope if unwrapped.exact else scope.fork()
             result = self._shell(inner, where) if isinstance(inner, Script) else self.dispatch(inner, where)
             status = result if unwrapped.exact else status
-        self.depth -= 3
+        self.depth -= _LEVEL
         if name == "exec":
             scope.early_exits &= scope.succeeded | status.proves
         return status._replace(follows=0) if name in ("timeout", "gtimeout", "ssh") else status
@@ -170,19 +159,19 @@ class Runner(Expander):
         """A wrapper's own redirection is opened here, even if what it wraps runs elsewhere."""
         if any(isinstance(one, Script) or one.remote != command.remote for one in inner):
             opener = command.inner([])
-            opener.redirects = [one for one in command.redirects if one.replaces and one.target != "/dev/null"]
+            opener.redirects = [one for one in command.redirects if one.overwrites]
             if opener.redirects:
                 self.emit(opener, scope)
 
-    def _deeper(self, levels: int) -> None:
-        self.depth += levels
-        if self.depth > 3 * syntax.MAX_DEPTH:
+    def deeper(self, thirds: int) -> None:
+        self.depth += thirds
+        if self.depth > _LEVEL * syntax.MAX_DEPTH:
             raise TooBig(f"it is nested more than {syntax.MAX_DEPTH} deep")
 
     def _nested(self, text: str, scope: Scope) -> Status:
-        self._deeper(3)
+        self.deeper(_LEVEL)
         status = self.script(text, scope)
-        self.depth -= 3
+        self.depth -= _LEVEL
         return status
 
     def _plain(self, command: Command, scope: Scope) -> Status:
@@ -200,7 +189,7 @@ class Runner(Expander):
         return status
 
     def _note_files(self, command: Command) -> None:
-        written = [(one.target, not one.replaces) for one in command.redirects if ">" in one.op and one.fd in "1"]
+        written = [(one.target, not one.replaces) for one in command.redirects if ">" in one.op and one.fd in ("", "1")]
         if command.name == "tee":
             written += [(arg, "-a" in command.args) for arg in command.args if not arg.startswith("-")]
         for target, appends in written:
@@ -231,7 +220,7 @@ class Runner(Expander):
         inner.exported, inner.errexit, inner.stranded = frozenset(host.env), script.errexit, host.stranded
         inner.remote, inner.via = host.remote, (*host.via, host.name)
         inner.stdin, inner.feeder, inner.piped = host.stdin, host.feeder, host.piped
-        inner.redirects = tuple(one._replace(op=">>") if one.replaces else one for one in host.redirects)
+        inner.redirects = tuple(one.opened() for one in host.redirects)
         inner.ran, inner.succeeded = scope.ran, scope.succeeded
         if script.arguments:
             inner.variables.update({"0": script.arguments[0], "@": LIST.join(script.arguments[1:])})
@@ -246,7 +235,7 @@ class Runner(Expander):
             items = tuple(scope.stdin.rstrip("\n").split(LIST)) if scope.stdin is not None else ()
             inner.variables["_"] = self.line.hole("choice" if items else "output", "$_", scope.feeder, items)
             inner.stdin, inner.feeder, inner.piped = None, None, scope.piped
-        self._deeper(2)
+        self.deeper(2)
         self.last_substitution = self.finish(self.run(part.body, inner), inner)
         self.depth -= 2
         text, source = self.output(part.body, start, scope)
@@ -274,15 +263,9 @@ class Runner(Expander):
             isinstance(node, syntax.Chain) and all(op == "&&" for op, _ in node.rest)
         )
         if straight and None not in texts:
-            return (LIST if scope.dialect == "powershell" else "").join(filter(None, texts)).replace(
-                "\n" + LIST, LIST
-            ), last
+            glue = LIST if scope.dialect == "powershell" else ""
+            return glue.join(filter(None, texts)).replace("\n" + LIST, LIST), last
         return None, last if len(texts) == 1 else None
-
-
-_ALIASES = frozenset(
-    ("rm", "ri", "del", "erase", "rd", "rmdir", "ls", "dir", "gci", "gi", "echo", "mv", "cp", "select")
-)
 
 
 def _native(words: list[str], text: str) -> list[str]:
@@ -291,23 +274,3 @@ def _native(words: list[str], text: str) -> list[str]:
     for word in words:
         made += [word.replace(LIST, ",")] if word.replace(LIST, ",") in text else word.split(LIST)
     return made
-
-
-@lru_cache(maxsize=1)  # the guard and the commit detector ask about the same line in turn
-def _read(text: str, dialect: str, depth: int) -> tuple[Node, str]:
-    reader = _reader(text, dialect, depth)
-    return reader.script(), reader.problem
-
-
-def _reader(text: str, dialect: str, depth: int) -> syntax.Reader:
-    if dialect == "bash":
-        from hygiene.shell.bash import BashReader
-
-        return BashReader(text, depth)
-    if dialect == "cmd":
-        from hygiene.shell.cmd import CmdReader
-
-        return CmdReader(text, depth)
-    from hygiene.shell.powershell import PowerShellReader
-
-    return PowerShellReader(text, depth)

@@ -8,6 +8,8 @@ MAX_STEPS = 10_000  # commands, with loops unrolled
 MAX_ITEMS = 256  # of one brace expansion or unrolled loop; more become one unknown word
 MAX_EXPANSION = 8_000_000  # characters that variables and inner shells may add
 
+DECLARERS = ("export", "local", "declare", "readonly", "typeset")  # their operands are assignments
+
 
 class TooBig(Exception):
     pass

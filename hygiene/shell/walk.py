@@ -7,7 +7,8 @@ from hygiene.model import Dialect
 from hygiene.shell import syntax
 from hygiene.shell.command import FIRST_HOLE, LIST, Line, known
 from hygiene.shell.scope import Scope
-from hygiene.shell.simple import NEVER, UNKNOWN, Runner, Status
+from hygiene.shell.simple import Runner
+from hygiene.shell.status import NEVER, UNKNOWN, Status, holds
 from hygiene.shell.syntax import MAX_ITEMS, MAX_LENGTH, Node, TooBig
 
 _WINDOWS = {
@@ -41,18 +42,16 @@ class Walker(Runner):
         except TooBig as error:
             line.problem = line.problem or str(error)
         if not line.problem:
-            proved = (status.proves | scope.succeeded) & scope.early_exits
+            proved = self.finish(status, scope).proves
             for command in line.commands:
-                command.proved_by_success = proved >= 0 and bool(proved >> command.index & 1)
-                command.proved_by_failure = bool(status.follows >> command.index & 1)
+                command.proved_by_success = proved != NEVER and holds(proved, command.index)
+                command.proved_by_failure = holds(status.follows, command.index)
         return line
 
     def run(self, node: Node, scope: Scope) -> Status:
         if isinstance(node, syntax.Simple):
             return self.simple(node, scope)
-        self.depth += 1
-        if self.depth > 3 * syntax.MAX_DEPTH:
-            raise TooBig(f"it is nested more than {syntax.MAX_DEPTH} deep")
+        self.deeper(1)
         status = UNKNOWN
         if isinstance(node, syntax.Block):
             status = self._block(node, scope)
@@ -77,7 +76,7 @@ class Walker(Runner):
             status = self.run(statement, scope)
             leaves = leaves or status.leaves
             if status.binding or (scope.errexit and not scope.tested and status.fatal):
-                scope.succeeded |= max(status.proves, 0)
+                scope.succeeded |= status.on_success
         return status._replace(leaves=True, follows=0) if leaves and not status.leaves else status
 
     def _chain(self, node: syntax.Chain, scope: Scope) -> Status:
@@ -88,7 +87,7 @@ class Walker(Runner):
         for count, (op, step) in enumerate(node.rest, 1):
             scope.tested = tested or count < len(node.rest)
             if op == "&&":
-                scope.succeeded = before | max(status.proves, 0)
+                scope.succeeded = before | status.on_success
                 then = self.run(step, scope)
                 follows = then.follows | (status.follows if then.certain else 0)
                 status = Status(status.proves | then.proves, follows, fatal=False)
@@ -128,10 +127,10 @@ class Walker(Runner):
             opener = self.start([], "", scope)
             self.redirect(opener, node.redirections, scope)
             opener.text = " ".join(f"{one.fd}{one.op} {opener.show(one.target)}" for one in opener.redirects)
-            if any(one.replaces and one.target != "/dev/null" for one in opener.redirects):
+            if any(one.overwrites for one in opener.redirects):
                 self.emit(opener, scope)
             inner.stdin, inner.feeder = opener.stdin, opener.feeder
-            inner.redirects += tuple(one._replace(op=">>") if one.replaces else one for one in opener.redirects)
+            inner.redirects += tuple(one.opened() for one in opener.redirects)
         if node.subshell:
             inner.early_exits = NEVER
         status = self.run(node.body, inner)
@@ -151,7 +150,7 @@ class Walker(Runner):
             proves = 0
             if test:
                 tested, scope.tested = scope.tested, True
-                proves = max(self.run(test, scope).proves, 0)
+                proves = self.run(test, scope).on_success
                 scope.tested = tested
             ran = scope.ran if ran is None else ran
             arm = scope.fork()

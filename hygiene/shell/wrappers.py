@@ -78,11 +78,15 @@ def _prefix(command: Command) -> Unwrapped | None:
         words = words[1:]
     words = words[1:] if words[:1] == ["--"] else words
     if words and command.name in ("npx", "bunx", "pnpx", "uvx"):
-        words[0] = re.sub(r"(?<=.)@[^/]*$", "", words[0])
+        words[0] = _without_version(words[0])
     if not words and command.name == "sudo" and given.has("-s", "-i"):
         return from_stdin(command, "bash")
     folder = given.value("--chdir", "--cd", "-C" if command.name == "env" else "-D")
     return Unwrapped([wrapped(command, words, folder)]) if words else None
+
+
+def _without_version(package: str) -> str:
+    return re.sub(r"(?<=.)@[^/]*$", "", package)
 
 
 def _runner(command: Command) -> Unwrapped | None:
@@ -96,12 +100,12 @@ def _runner(command: Command) -> Unwrapped | None:
     if not outer.operands or outer.operands[0] not in _RUNNERS[command.name]:
         return _interpreter(command) if command.name == "bun" else None
     given = options(outer.operands[1:], _RUNNER_VALUES, stop_at_operand=True)
-    words = given.operands[command.name in ("direnv", "aws-vault") :]
+    words = given.operands[1:] if command.name in ("direnv", "aws-vault") else given.operands  # a folder or profile
     if command.name in ("mise", "aws-vault") and "--" in words:
         words = words[words.index("--") + 1 :]
     if not words:
         return None
-    words[0] = re.sub(r"(?<=.)@[^/]*$", "", words[0])
+    words[0] = _without_version(words[0])
     folder = given.value("--directory") or outer.value("-C", "--dir", "--directory", "--cwd")
     host = elsewhere(command, "heroku", None) if command.name == "heroku" else command
     return Unwrapped([wrapped(host, words, folder)])
