@@ -10,6 +10,7 @@ _MARKS = b"\t\n\r!#$%&()*+,./:;<=>?@[]^`{|}~"
 _QUOTES = b"\"'\\"
 _WORDY = b"abcdefghijklmnopqrstuvwxyz0123456789_-"
 _SPACED = bytes.maketrans(_MARKS + _QUOTES, b" " * len(_MARKS + _QUOTES))
+# Every quote becomes `'` and every letter `w`, so that one search finds a quote inside a word.
 _SHAPE = bytes.maketrans(_QUOTES + _WORDY, b"'" * len(_QUOTES) + b"w" * len(_WORDY))
 _EQUALS_SPACED = bytes.maketrans(b"=", b" ")
 _BREAKS = bytes.maketrans(b";&|(", b"\n" * 4)
@@ -51,7 +52,7 @@ def mentions(text: str, phrases: Table) -> bool:
     if b" +" in (bare := raw.translate(_EQUALS_SPACED, _QUOTES)) or b" :" in bare:
         present.add("+")
     levels = [phrases]
-    for level in levels:
+    for level in levels:  # which grows as it is read
         if "" in level:
             return True
         levels += [level[word] for word in level.keys() & present]

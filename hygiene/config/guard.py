@@ -47,8 +47,8 @@ class GuardSettings(NamedTuple):
 def read(user: Table, project: Table) -> GuardSettings:
     for table in (user, project):
         table.only("answer", "mode", "rules", "allow")
-    for key, loose in (("answer", "ask"), ("mode", "watch"), ("allow", project.values.get("allow"))):
-        if key in project.values and project.values[key] == loose:
+    for key, loose in (("answer", "ask"), ("mode", "watch"), ("allow", None)):  # None: whatever its value
+        if key in project.values and loose in (None, project.values[key]):
             raise project.error(key, f"would loosen the guard. Only {places.user_settings_file()} can do that.")
     mode = max(user.choice("mode", MODES, "normal"), project.choice("mode", MODES, "watch"), key=MODES.index)
     answer = max(user.choice("answer", ANSWERS, "deny"), project.choice("answer", ANSWERS, "ask"), key=ANSWERS.index)

@@ -35,6 +35,7 @@ def wanted(raw: bytes) -> bool:
 def _wanted(raw: bytes) -> bool:
     from _json import make_scanner
 
+    # The stub asks for a scanner here, but the C code only reads the attributes of `_Decoding`.
     payload = make_scanner(_Decoding)(raw.decode(), 0)[0]  # type: ignore[arg-type]
     event = payload["hook_event_name"]
     if event not in ("PreToolUse", "PostToolUse"):

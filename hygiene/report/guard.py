@@ -82,12 +82,12 @@ def stops(records: Sequence[Mapping[str, Any]], everywhere: bool) -> Iterator[Bl
         )
         return
     for record in records[:_MOST_SHOWN]:
-        where = f"  {record['project']}" * everywhere
+        where = f"  {record['project']}" if everywhere else ""
         lines = [f"{record['id']}  {times.minute(record['time'])}  {_ACTIONS.get(record['action'], '')}{where}"]
         for part in record["parts"][:5]:
             lines += [f"    {excerpt(part['text'], 100)}", f"      {part['rule']}: {excerpt(part['lost'], 140)}"]
         yield Verbatim("\n".join(lines))
-    more = f" The newest {_MOST_SHOWN} are shown; `--format json` has them all." * (len(records) > _MOST_SHOWN)
+    more = f" The newest {_MOST_SHOWN} are shown; `--format json` has them all." if records[_MOST_SHOWN:] else ""
     allowable = (one["id"] for one in records if _is_allowable(one))
     hint = f" To let one through: `hygiene allow {example} --once`." if (example := next(allowable, "")) else ""
     yield Paragraph(f"{plural(len(records), 'stop')}.{more} Times are UTC.{hint}")
@@ -136,7 +136,7 @@ def rules(described: Mapping[str, str], found: Sequence[Rule], in_full: bool) ->
         return
     for rule in found:
         yield Heading(rule.id)
-        yield Paragraph(rule.reason + f" Safer: {rule.safer}" * bool(rule.safer))
+        yield Paragraph(f"{rule.reason} Safer: {rule.safer}" if rule.safer else rule.reason)
         lists = (("matches", rule.commands), ("unless", rule.unless), ("stops", rule.stops), ("passes", rule.passes))
         yield Verbatim("\n".join(f"{label:<8} {example}" for label, examples in lists for example in examples))
 

@@ -9,6 +9,7 @@ from hygiene import places
 from hygiene.store.sessions import make_private_folder
 
 _MAX_BYTES = 2_000_000  # then the log is set aside, in place of the one before
+_NEEDED = {"id", "time", "project", "command", "parts", "action"}
 
 
 def _log() -> str:
@@ -34,14 +35,7 @@ def records() -> list[dict[str, Any]]:
                     record = json.loads(line)
                 except ValueError:
                     continue
-                if isinstance(record, dict) and record.keys() >= {
-                    "id",
-                    "time",
-                    "project",
-                    "command",
-                    "parts",
-                    "action",
-                }:
+                if isinstance(record, dict) and record.keys() >= _NEEDED:
                     found[str(record["id"])] = record
     return list(found.values())
 

@@ -14,7 +14,7 @@ NEVER_ALLOWED = "guard.settings"
 def fingerprint(case: Case, command: Command, hit: Hit) -> str:
     """The same for the same command in any worktree. Unlike the command, it can be stored with no secret in it."""
     pieces = [hit.rule, command.remote, command.place, *command.words, command.stdin or ""]
-    pieces += [one.target for one in command.redirects if one.replaces and one.target != "/dev/null"]
+    pieces += [one.target for one in command.redirects if one.overwrites]
     pieces += [f"{name}={value}" for name, value in sorted(command.env.items())]
     pieces += [command.feeder.text] if command.feeder else []
     text = command.show("\0".join(pieces)).replace(_top(case), "")
@@ -58,7 +58,7 @@ def _covers(allowance: Allowance, case: Case, command: Command, hit: Hit) -> boo
         ):
             return False
     if allowance.local_dev:
-        from hygiene.checks.destructive.data import is_local
+        from hygiene.checks.destructive.local_dev import is_local
 
         return like(hit.rule, "data.*|cloud.docker-volumes") and is_local(case, command)
     return True

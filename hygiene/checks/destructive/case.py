@@ -47,7 +47,7 @@ class Case:
             before, index = command.stranded
             mentioned = command.place.rpartition("/")[2]
             makers = (one for one in self.line.commands[:index] if one.name != "rm" and one.name != "cd")
-            if not (command.after_success >> index & 1 or self.workspace.kind(command.place)):
+            if not (command.needs_success_of(self.line.commands[index]) or self.workspace.kind(command.place)):
                 self.spend(index)
                 if not (self.is_new(command.place) or any(mentioned in one.text for one in makers)):
                     return before
@@ -64,9 +64,7 @@ class Case:
         """Whether the line has copied it elsewhere by the time that a command runs."""
         self.spend(len(self.copies) // 4)
         return any(
-            within(path, copy.source)
-            and command.after_success >> copy.command.index & 1
-            and not self._removes(copy, command)
+            within(path, copy.source) and command.needs_success_of(copy.command) and not self._removes(copy, command)
             for copy in self.copies
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hygiene.checks.destructive.case import Case, Hit, listed
-from hygiene.checks.destructive.tree import ran, steps, succeeded
+from hygiene.checks.destructive.tree import steps
 from hygiene.shell import Command, known
 from hygiene.shell.options import Options, options
 from hygiene.text import plural
@@ -11,6 +11,7 @@ from hygiene.text import plural
 MAX_COMMITS = 500  # compared when looking for a squash or a rebase
 _DIFF = ("-p", "-U0", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv")
 _MAIN_LINES = ("main", "master", "develop", "dev", "trunk")
+_READING = ("status", "diff", "log", "show", "add", "commit")  # these leave the working files as they are
 NEW_COMMIT = "(made earlier on the line)"
 
 
@@ -41,7 +42,7 @@ class History:
         return self.ask("rev-parse", "-q", "--verify", revision + "^{commit}", may_fail=True).strip()
 
     def _follow(self, step: Command, verb: str, given: Options) -> None:
-        sure, words = succeeded(step, self.command), given.operands
+        sure, words = self.command.needs_success_of(step), given.operands
         if verb in ("checkout", "switch"):
             new = given.value("-b", "-B", "-c", "-C")
             start = self.resolve(words[0] if words else "HEAD")
@@ -54,7 +55,7 @@ class History:
             self.drop([f"refs/{'heads' if verb == 'branch' else 'tags'}/{name}" for name in words])
         elif verb in ("branch", "tag") and words and not given.has("-l", "--list", "-m", "-M", "--contains"):
             ref, start = f"refs/{'heads' if verb == 'branch' else 'tags'}/{words[0]}", (words[1:] or ["HEAD"])[0]
-            if (sure or (ran(step, self.command) and not self.resolve(ref))) and (held := self.resolve(start)):
+            if (sure or (self.command.needs_run_of(step) and not self.resolve(ref))) and (held := self.resolve(start)):
                 self.kept[ref] = held
                 self.grown |= {words[0]} if self.branch in self.grown and start == "HEAD" else set()
         elif verb == "bundle" and sure and words[:1] == ["create"]:
@@ -152,6 +153,3 @@ class History:
             return False
         now = self.ask("hash-object", "--no-filters", "--stdin-paths", stdin="\n".join(blobs), may_fail=True)
         return now.split() == list(blobs.values())
-
-
-_READING = ("status", "diff", "log", "show", "add", "commit")

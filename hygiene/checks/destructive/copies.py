@@ -7,7 +7,7 @@ from hygiene.checks.destructive import zones
 from hygiene.checks.destructive.case import Case, Copy, Hit
 from hygiene.checks.destructive.files import all_targets, lose, note_new, replace
 from hygiene.checks.destructive.losses import Loss
-from hygiene.checks.destructive.targets import Target, by_name, expanded
+from hygiene.checks.destructive.targets import Target, expanded, picks_by_name
 from hygiene.shell import Command
 from hygiene.shell.options import options, parameters
 
@@ -136,7 +136,7 @@ def sync(case: Case, command: Command) -> Iterator[Hit]:
     end = (far[2] if far[2].startswith("/") else "/home/user/" + far[2].lstrip("~/")) if far else words[-1]
     sources = [word for word in words[:-1] if "*" not in word]  # for a list of files, nothing is deleted
     ends = [end + "/" if word.endswith(("/", ".")) else f"{end}/{word.rpartition('/')[2]}" for word in sources]
-    picks = by_name([], spared, True, False) if spared else None
+    picks = picks_by_name([], spared, True, False) if spared else None
     found = [one._replace(picks=picks, named=False) for one in all_targets(case, command, ends)]
     hits = list(Loss(case, command, True, remote=far[1] if far else "").hits(found))
     if far and not hits and not all(zones.is_disposable(one.path) for one in found):

@@ -1,4 +1,4 @@
-"""What database clients are told to do, and whether the database is a throw-away or a local one."""
+"""What database clients are told to do, and whether the database is a throw-away."""
 
 import re
 from collections.abc import Iterator
@@ -7,45 +7,32 @@ from hygiene import paths
 from hygiene.checks.destructive import zones
 from hygiene.checks.destructive.case import Case, Hit
 from hygiene.checks.destructive.targets import FRESH, targets
-from hygiene.checks.workspace import Unsettled
-from hygiene.shell import Command, known
+from hygiene.shell import Command
 from hygiene.shell.options import options
 from hygiene.text import excerpt
 
 _EMBEDDED = ("sqlite3", "sqlite", "duckdb", "litecli")
-_MONGO = ("mongosh", "mongo")
+MONGO = ("mongosh", "mongo")
 _REDIS = ("redis-cli", "valkey-cli", "keydb-cli")
-_SQL: tuple[str, ...] = (
-    "psql",
-    "pgcli",
-    "mysql",
-    "mariadb",
-    "mycli",
-    "sqlcmd",
-    "invoke-sqlcmd",
-    "sqlplus",
-    "cqlsh",
-    "snowsql",
-    "usql",
+_SQL = (
+    *("psql", "pgcli", "mysql", "mariadb", "mycli", "mysqlsh", "sqlcmd", "invoke-sqlcmd", "mssql-cli", "sqlplus"),
+    *("cqlsh", "snowsql", "usql", "clickhouse-client", "clickhouse", "cockroach", "trino", *_EMBEDDED),
 )
-_SQL += ("clickhouse-client", "clickhouse", "cockroach", "trino", "mysqlsh", "mssql-cli", *_EMBEDDED)
 # These take SQL only after one of the words given.
-_CARRIERS = {"bq": "query", "wrangler": "execute", "turso": "shell", "prisma": "execute", "heroku": "pg:psql"}
-_CARRIERS |= {"supabase": "query", "manage.py": "dbshell", "snow": "sql", "fly": "connect"}
-_CARRIERS |= {"aws": "start-query-execution|execute-statement", "rails": "dbconsole|db"}
-CLIENTS = frozenset((*_SQL, *_MONGO, *_REDIS, *_CARRIERS))
+CARRIERS = {"bq": "query", "wrangler": "execute", "turso": "shell", "prisma": "execute", "heroku": "pg:psql"}
+CARRIERS |= {"supabase": "query", "manage.py": "dbshell", "snow": "sql", "fly": "connect"}
+CARRIERS |= {"aws": "start-query-execution|execute-statement", "rails": "dbconsole|db"}
+CLIENTS = frozenset((*_SQL, *MONGO, *_REDIS, *CARRIERS))
 
 _NOT_CODE = r"(?s)--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'?|\"[^\"]*+\""
 _NOT_MYSQL_CODE = r"""(?s)(?:--|#)[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^'\\]|\\.|'')*+'?|"[^"]*+\""""
 _HOLDS_DATA = r"(?:table|database|schema|keyspace|tablespace|owned by|materialized view|partition)"
+_TEMPORARY = ("#", "temp.", "pg_temp.")  # how a temporary table's name starts
 _NAMES = r"(?: if (?:not )?exists)? ([^ (]+(?: ?, ?[^ (]+)*)"
 _MONGO_WIPES = (
     r"\.(?:dropDatabase|drop|dropCollection)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]"
     r"|\{\s*(?:dropDatabase|drop)\s*:"
 )
-_ADDRESSES: tuple[str, ...] = ("DATABASE_URL", "DB_HOST", "PGHOST", "MYSQL_HOST", "REDIS_URL", "MONGODB_URI")
-_ADDRESSES += ("DOCKER_HOST", "PGSERVICE")
-_LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1", "[::1]", "0.0.0.0", "")
 
 
 def judge(case: Case, command: Command) -> Iterator[Hit]:
@@ -55,7 +42,7 @@ def judge(case: Case, command: Command) -> Iterator[Hit]:
     texts += [text for file in files if (text := command.file_text(file))] + [command.stdin or _echoed(command)]
     if name in _REDIS:
         yield from _redis(command)
-    elif name in _MONGO:
+    elif name in MONGO:
         code = re.sub(r"""(?<=[{ ])['"](drop\w*)['"](?= ?:)""", r"\1", "\n".join(texts))
         code = re.sub(r"""(?s)"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|//[^\n]*""", "''", code)
         if found := re.search(_MONGO_WIPES, code):
@@ -63,12 +50,12 @@ def judge(case: Case, command: Command) -> Iterator[Hit]:
     elif _takes_sql(command) and not _is_scratch_file(case, command):
         texts += _generated(command, texts)
         for statement in _wipes(";\n".join(_code(text, name) for text in texts), name):
-            if not (statement.startswith("drop database") and made_on_the_line(case, command, statement.split()[-1])):
+            if not (statement.startswith("drop database") and _made_on_the_line(case, command, statement.split()[-1])):
                 yield Hit("data.sql", f"the data behind `{excerpt(command.show(statement), 80)}`")
 
 
 def _takes_sql(command: Command) -> bool:
-    return command.name not in _CARRIERS or not set(_CARRIERS[command.name].split("|")).isdisjoint(command.args)
+    return command.name not in CARRIERS or not set(CARRIERS[command.name].split("|")).isdisjoint(command.args)
 
 
 def _generated(command: Command, texts: list[str]) -> list[str]:
@@ -118,8 +105,8 @@ def _wipes(code: str, client: str) -> list[str]:
             r"create (?:temp(?:orary)? table(?: if not exists)?|table|database|schema) (?!if )([^ (]+)", statement
         ):
             made.add(new[1])
-        elif names := _wiped(statement):
-            found += [statement] * any(n not in made and not n.startswith(("#", "temp.", "pg_temp.")) for n in names)
+        elif any(name not in made and not name.startswith(_TEMPORARY) for name in _wiped(statement)):
+            found.append(statement)
     return found
 
 
@@ -190,68 +177,11 @@ def _is_scratch(case: Case, command: Command, name: str) -> bool:
 def is_throw_away(case: Case, command: Command) -> bool:
     """Whether the line itself shows that a reset reaches only a temporary database. A name like `test` does not."""
     if command.name == "dropdb":
-        return made_on_the_line(case, command, command.words[-1])
+        return _made_on_the_line(case, command, command.words[-1])
     address = command.env.get("DATABASE_URL") or command.env.get("DB_DATABASE") or ""
     return address.startswith(("sqlite", "file:", ":memory:", "/")) and _is_scratch(case, command, address)
 
 
-def made_on_the_line(case: Case, command: Command, name: str) -> bool:
+def _made_on_the_line(case: Case, command: Command, name: str) -> bool:
     makers = (one for one in case.line.commands[: command.index] if one.name == "createdb" and name in one.args)
-    return any(command.after_success >> one.index & 1 for one in makers)
-
-
-def is_local(case: Case, command: Command) -> bool:
-    """Whether nothing points away from this machine: on the line, in the environment, or in the project's `.env`."""
-    in_container = bool({"docker", "podman", "docker-compose"} & set(command.via))
-    if set(command.via) & {
-        "ssh",
-        "kubectl",
-        "oc",
-        "heroku",
-        "railway",
-        "doppler",
-        "op",
-        "infisical",
-        "aws-vault",
-        "dotenv",
-    }:
-        return False
-    said = [*command.args, *command.env.values()]
-    if (
-        command.name in _CARRIERS
-        and command.name not in ("prisma", "rails", "supabase", "manage.py")
-        and "--local" not in said
-    ):
-        return False
-    if not all(map(known, command.args)) or re.search(
-        r"(?i)(?<![a-z])(?:prod|production|staging|live|linked|remote|context)(?![a-z])",
-        " ".join([*said, command.remote]),
-    ):
-        return False
-    settings = {name: case.workspace.environment(name) for name in _ADDRESSES} if not in_container else {}
-    if command.name not in (*_SQL, *_MONGO, *_REDIS, "docker", "docker-compose", "podman") and not in_container:
-        try:
-            lines = case.workspace.text(command.path(".env")).splitlines()
-        except Unsettled:
-            lines = []
-        pairs = (line.removeprefix("export ").partition("=") for line in lines)
-        settings = {name.strip(): value.strip("\"' ") for name, _, value in pairs} | {
-            n: v for n, v in settings.items() if v
-        }
-    settings |= command.env
-    addresses = [settings[name] for name in _ADDRESSES if settings.get(name)]
-    addresses += options(command.args, "-h --host -H -S").values("-h", "--host", "-H", "-S")
-    addresses += [
-        arg
-        for arg in command.args
-        if "://" in arg or (command.name in _MONGO and re.match(r"[\w.-]+(?::\d+)?/\w+$", arg))
-    ]
-    addresses += re.findall(r"\b(?:host|hostaddr|service)=(\S+)", " ".join(said))
-    return all(_is_local_address(address, in_container) for address in addresses)
-
-
-def _is_local_address(address: str, in_container: bool) -> bool:
-    if address.startswith(("/", "file:", "sqlite", "unix:")):
-        return True
-    host = re.sub(r"[:,]\d+$", "", address.rpartition("://")[2].rpartition("@")[2].partition("/")[0])
-    return host in _LOCAL_HOSTS or (in_container and host.isalpha())
+    return any(map(command.needs_success_of, makers))

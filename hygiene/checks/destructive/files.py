@@ -6,16 +6,10 @@ from collections.abc import Iterator
 from hygiene import paths
 from hygiene.checks.destructive import zones
 from hygiene.checks.destructive.case import Case, Hit, lineage, within
-from hygiene.checks.destructive.targets import (
-    Target,
-    by_name,
-    found_by,
-    narrowed,
-    printed,
-    targets,
-)
+from hygiene.checks.destructive.targets import Target, found_by, narrowed, picks_by_name, printed, targets
 from hygiene.checks.workspace import Unsettled
 from hygiene.shell import Command, known
+from hygiene.shell.command import LIST
 from hygiene.shell.options import git_call, options, parameters
 
 _REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli", "grm")
@@ -59,7 +53,8 @@ def judge_redirections(case: Case, command: Command) -> Iterator[Hit]:
 
 
 def all_targets(case: Case, command: Command, words: list[str]) -> list[Target]:
-    case.spend(len(words) * 10 * (len(words) > 100))
+    if len(words) > 100:
+        case.spend(len(words) * 10)
     return [target for word in words for target in targets(case, command, word)]
 
 
@@ -84,9 +79,7 @@ def _deletions(case: Case, command: Command) -> Iterator[Hit]:
     name, args = command.name, command.args
     if name == "find" and "-delete" in args:
         found, recursive = found_by(case, command), False
-    elif (name in _WINDOWS_REMOVERS and any(re.fullmatch(r"(?i)/[sqf]", arg) for arg in args)) or (
-        name in _WINDOWS_REMOVERS and command.dialect == "cmd" and name != "rm"
-    ):
+    elif name in _WINDOWS_REMOVERS and _is_for_cmd(command):
         words = [arg for arg in args if not re.fullmatch(r"/\w(?::.*)?", arg)]
         deep = "/s" in map(str.lower, args)
         found, recursive = all_targets(case, command, words), deep
@@ -99,12 +92,12 @@ def _deletions(case: Case, command: Command) -> Iterator[Hit]:
         recursive = given.has("recurse", "rf", "fr") or not words
         if given.has("filter", "include", "exclude"):
             wanted = given.values("filter", "include")
-            picks = by_name(wanted, given.values("exclude"), recursive, False)
+            picks = picks_by_name(wanted, given.values("exclude"), recursive, False)
             found = [narrowed(one._replace(glob=False), picks, wanted) for one in found]
     elif name in ("%", "foreach-object", "foreach") and [arg.lower() for arg in args] == ["delete"]:
         found, recursive = _piped(case, command), False
     elif name.endswith(("directory]::delete", "file]::delete")):
-        found, recursive = all_targets(case, command, "".join(args[:1]).split("\x1f")[:1]), "directory" in name
+        found, recursive = all_targets(case, command, "".join(args[:1]).split(LIST)[:1]), "directory" in name
     elif name in _REMOVERS:
         given = options(args, "-n -s --iterations --size" if name == "shred" else "")
         recursive = given.has("-r", "-R", "--recursive") or name in ("rimraf", "del-cli")
@@ -116,17 +109,22 @@ def _deletions(case: Case, command: Command) -> Iterator[Hit]:
     yield from lose(case, command, found, recursive)
 
 
+def _is_for_cmd(command: Command) -> bool:
+    has_switch = any(re.fullmatch(r"(?i)/[sqf]", arg) for arg in command.args)
+    return has_switch or (command.dialect == "cmd" and command.name != "rm")
+
+
 def _files_in(target: Target, deep: bool) -> Target:
     """`del` empties a folder, and with /s looks for a pattern in every folder below."""
     folder, _, name = target.path.rpartition("/")
     if not (deep and target.glob) or name in ("*", "*.*"):
         return target
-    return narrowed(Target(folder or "/"), by_name([name], [], True, True), [name])
+    return narrowed(Target(folder or "/"), picks_by_name([name], [], True, True), [name])
 
 
 def _piped(case: Case, command: Command) -> list[Target]:
     if command.stdin is not None:
-        return all_targets(case, command, command.stdin.rstrip("\n").split("\x1f"))
+        return all_targets(case, command, command.stdin.rstrip("\n").split(LIST))
     return printed(case, command.feeder, 0) if command.feeder else []
 
 
@@ -147,7 +145,7 @@ def _written(command: Command) -> list[str]:
     if name in _DOWNLOADERS:
         return parameters(args, "outfile").values("outfile")
     if "file]::writeall" in name:
-        return "".join(args[:1]).split("\x1f")[:1]
+        return "".join(args[:1]).split(LIST)[:1]
     if name == "tee":
         given = options(args)
         return [] if given.has("-a", "--append") else given.operands
@@ -157,7 +155,7 @@ def _written(command: Command) -> list[str]:
     if name == "dd":
         return [arg[3:] for arg in args if arg.startswith("of=")]
     if name in _OUTPUT_OPTIONS:
-        given = options(args, _OUTPUT_OPTIONS[name] + " -H -d -X -u -k" * (name == "curl"))
+        given = options(args, _OUTPUT_OPTIONS[name] + (" -H -d -X -u -k" if name == "curl" else ""))
         return [word for word in given.values(*_OUTPUT_OPTIONS[name].split()) if word not in given.operands]
     return []
 
@@ -193,11 +191,9 @@ def replace(case: Case, command: Command, found: list[Target]) -> Iterator[Hit]:
         for one in found
         if command.remote or zones.is_disk(one.path) or case.exists(one.path) is not False or one.glob
     ]
-    if case.strict:  # or no file could ever be written
-        hits = [hit for hit in lose(case, command, risky, False, True) if hit.decided]
-    else:
-        hits = list(lose(case, command, risky, False, True)) if risky else []
-    yield from hits
+    if risky:
+        hits = list(lose(case, command, risky, recursive=False, overwrite=True))
+        yield from (hit for hit in hits if hit.decided or not case.strict)  # or in strict mode no file could be written
     for one in found:
         note_new(case, command, one.path)
 

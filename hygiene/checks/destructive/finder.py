@@ -5,23 +5,15 @@ from hygiene.checks.destructive.patterns import fits
 
 _ACTIONS = ("-print", "-print0", "-printf", "-delete")
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
-_BARE: tuple[str, ...] = (
-    "-prune",
-    "-empty",
-    "-depth",
-    "-xdev",
-    "-mount",
-    "-true",
-    "-false",
-    "-ls",
-    "-print",
-    "-print0",
-    "-delete",
+_BARE = (  # the tests, actions and options that take no value
+    *("-prune", "-empty", "-depth", "-xdev", "-mount", "-true", "-false", "-ls", "-print", "-print0", "-delete"),
+    *("-follow", "-readable", "-writable", "-executable", "-nouser", "-nogroup", "-daystart", "-quit"),
 )
-_BARE += ("-follow", "-readable", "-writable", "-executable", "-nouser", "-nogroup", "-daystart", "-quit")
+# An expression gives the set of its possible outcomes.
 _EITHER = frozenset((True, False))
 _YES, _NO = frozenset((True,)), frozenset((False,))
 _MAX_TERMS = 200
+_OTHER = "\0"  # stands for a name that no pattern singles out
 
 
 class Finder:
@@ -34,7 +26,7 @@ class Finder:
         rest = iter(args[count:])
         for arg in rest:
             if arg in _RUNS:
-                next((word for word in rest if word in (";", "+")), None)
+                next((word for word in rest if word in (";", "+")), None)  # skips the command that it runs
             takes_value = arg.startswith("-") and arg not in (*_BARE, *_RUNS, "-o", "-or", "-a", "-and", "-not")
             self.terms.append((arg, next(rest, "") if takes_value else ""))
         depths = {name: int(value) for name, value in self.terms if name.endswith("depth") and value.isdecimal()}
@@ -48,17 +40,20 @@ class Finder:
     @property
     def names(self) -> list[str]:
         """The patterns of which a name must match one; empty if others may be taken too."""
-        if self.selects("\0", "\0", 1, False) or self.selects("\0", "\0", 1, True):
+        if self._takes_other_names():
             return []
         return [value for name, value in self.terms if name in ("-name", "-iname", "-path", "-ipath", "-wholename")]
 
     @property
     def only_caches(self) -> bool:
-        patterns = [name for name in self.names if self.selects(name.replace("*", "x"), name, 1, None)]
-        nothing = not any(self.selects("\0", "\0", self.depths.start, folder) for folder in (True, False))
+        patterns = [name for name in self.names if self._selects(name.replace("*", "x"), name, None)]
+        nothing = not self._takes_other_names()
         if any(name.endswith("regex") for name, _ in self.terms):
             return False  # it gives no names to go by
         return all(map(zones.is_cache, patterns)) if patterns else nothing and not self.names
+
+    def _takes_other_names(self) -> bool:
+        return any(self._selects(_OTHER, _OTHER, is_folder) for is_folder in (False, True))
 
     def takes(self, start: str, inside: str, is_folder: bool, recursive: bool) -> bool:
         """Whether a path below `start` goes, by itself or with a folder above it."""
@@ -66,14 +61,14 @@ class Finder:
         for depth in range(len(parts) + 1):
             last = depth == len(parts)
             written = "/".join([start.rstrip("/"), *parts[:depth]])
-            chosen = self.selects(written, written.rpartition("/")[2], depth, is_folder or not last)
+            chosen = self._selects(written, written.rpartition("/")[2], is_folder or not last)
             if chosen and depth in self.depths and (last or recursive):
                 return True
             if self._pruned and not self._guessed and depth in self.depths:
                 break
         return False
 
-    def selects(self, path: str, name: str, depth: int, is_folder: bool | None) -> bool:
+    def _selects(self, path: str, name: str, is_folder: bool | None) -> bool:
         self._subject = path, name, is_folder
         self._at, self._acted, self._pruned, self._guessed = 0, False, False, False
         while self._at < len(self.terms):

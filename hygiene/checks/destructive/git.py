@@ -6,22 +6,11 @@ from contextlib import suppress
 from hygiene import paths
 from hygiene.checks.destructive import git_refs, git_removal, tree
 from hygiene.checks.destructive.case import Case, Hit
-from hygiene.checks.destructive.git_call import Call, NoRepository, pathspecs_of
-from hygiene.checks.destructive.tree import (
-    ANYWHERE,
-    CONFLICTS,
-    EDITED,
-    IGNORED,
-    STAGED,
-    TRACKED,
-    UNTRACKED,
-    Tree,
-)
+from hygiene.checks.destructive.git_call import GitCase, NoRepository, pathspecs_of
+from hygiene.checks.destructive.tree import ANYWHERE, CONFLICTS, EDITED, IGNORED, NOT_TRACKED, STAGED, TRACKED, Tree
 from hygiene.checks.workspace import Unsettled
 from hygiene.shell import Command, known
 from hygiene.shell.options import git_call, options
-
-_UNTRACKED = frozenset((UNTRACKED, IGNORED))
 
 
 def judge(case: Case, command: Command) -> Iterator[Hit]:
@@ -31,17 +20,17 @@ def judge(case: Case, command: Command) -> Iterator[Hit]:
     rule, valued, handler = _VERBS[found.verb]
     place = case.place(command) if found.place == command.place else found.place
     yield from _guarded(
-        Call(case, command, rule, found.verb, options(found.args, valued), place, found.config), handler
+        GitCase(case, command, rule, found.verb, options(found.args, valued), place, found.config), handler
     )
 
 
 def judge_reversal(case: Case, command: Command) -> Iterator[Hit]:
     """`patch`, which may be fed by git."""
     given = options(command.args, "-p -d")
-    return _guarded(Call(case, command, "git.restore", "patch", given, case.place(command), {}), _reverse)
+    return _guarded(GitCase(case, command, "git.restore", "patch", given, case.place(command), {}), _reverse)
 
 
-def _guarded(call: Call, handler: Callable[[Call], Iterator[Hit]]) -> Iterator[Hit]:
+def _guarded(call: GitCase, handler: Callable[[GitCase], Iterator[Hit]]) -> Iterator[Hit]:
     try:
         for one in call.in_each_folder():
             with suppress(NoRepository):
@@ -50,7 +39,7 @@ def _guarded(call: Call, handler: Callable[[Call], Iterator[Hit]]) -> Iterator[H
         yield Hit(call.rule, str(error), decided=False)
 
 
-def _reverse(call: Call) -> Iterator[Hit]:
+def _reverse(call: GitCase) -> Iterator[Hit]:
     """Applying `git diff` backwards is a restore."""
     source = git_call(call.command.feeder) if call.command.feeder else None
     if not (source and source.verb == "diff" and call.given.has("-R", "--reverse")):
@@ -59,12 +48,12 @@ def _reverse(call: Call) -> Iterator[Hit]:
     words = [word for word in asked.operands if word != "HEAD"]
     of_commits = len(words) > len(asked.after_dashes or ()) and (".." in words[0] or call.history.resolve(words[0]))
     if not (of_commits or call.given.has("--cached", "--check", "--stat")):
-        staged = frozenset([STAGED] * ("HEAD" in asked.operands))
-        places = frozenset((STAGED,)) if asked.has("--cached", "--staged") else staged | {EDITED}
+        shown = TRACKED if "HEAD" in asked.operands else frozenset((EDITED,))
+        places = frozenset((STAGED,)) if asked.has("--cached", "--staged") else shown
         yield from _overwrite(call, words or None, places, "")
 
 
-def _overwrite(call: Call, words: Sequence[str] | None, places: frozenset[str], source: str) -> Iterator[Hit]:
+def _overwrite(call: GitCase, words: Sequence[str] | None, places: frozenset[str], source: str) -> Iterator[Hit]:
     """Tracked content is replaced, and so is any untracked file that `source` has."""
     if places and tree.all_stashed(call.case, call.command, places):
         return
@@ -76,7 +65,7 @@ def _overwrite(call: Call, words: Sequence[str] | None, places: frozenset[str], 
     lost = state.at_risk(places)
     if words is not None and not source:  # git refuses a conflict, unless a side is chosen
         lost = [path for path in lost if state.codes.get(path) not in CONFLICTS]
-    loose = state.at_risk(_UNTRACKED if places else frozenset((IGNORED,))) if source else []
+    loose = state.at_risk(NOT_TRACKED if places else frozenset((IGNORED,))) if source else []
     # Even unforced, git deletes a staged new file whose folder is a file in the source.
     added = [] if places or not source else state.at_risk(frozenset((STAGED,)))
     if (loose or added) and (commit := call.history.resolve(source) or call.history.resolve(f"origin/{source}")):
@@ -87,7 +76,7 @@ def _overwrite(call: Call, words: Sequence[str] | None, places: frozenset[str], 
         yield from git_removal.submodules(call, words or [call.root], ANYWHERE if call.verb == "rm" else TRACKED)
 
 
-def _in_the_way(call: Call, loose: list[str], commit: str, itself: bool = True) -> list[str]:
+def _in_the_way(call: GitCase, loose: list[str], commit: str, itself: bool = True) -> list[str]:
     """The untracked files where a commit has a file: at the same path, or in place of a folder above."""
     spots = {path: (paths.relative(path, call.root) or "").rstrip("/").split("/") for path in loose if "\n" not in path}
     asked = sorted({"/".join(parts[:count]) for parts in spots.values() for count in range(1, len(parts) + 1)})
@@ -98,11 +87,11 @@ def _in_the_way(call: Call, loose: list[str], commit: str, itself: bool = True) 
         path
         for path, parts in spots.items()
         if held["/".join(parts)] == "tree"
-        or any(held["/".join(parts[: at + 1])] == "blob" for at in range(len(parts) - (not itself)))
+        or any(held["/".join(parts[: at + 1])] == "blob" for at in range(len(parts) if itself else len(parts) - 1))
     ]
 
 
-def _unstage(call: Call, words: list[str], may_name_a_commit: bool = False) -> Iterator[Hit]:
+def _unstage(call: GitCase, words: list[str], may_name_a_commit: bool = False) -> Iterator[Hit]:
     """Unstaging loses nothing, unless lines were staged and have since left the file. A doubt is no reason to stop."""
     try:
         words = words[1:] if may_name_a_commit and words and call.history.resolve(words[0]) else words
@@ -121,7 +110,7 @@ def _unstage(call: Call, words: list[str], may_name_a_commit: bool = False) -> I
         return
 
 
-def _reset(call: Call) -> Iterator[Hit]:
+def _reset(call: GitCase) -> Iterator[Hit]:
     given, target = call.given, (call.given.operands or ["HEAD"])[0]
     if any(len(name) > 3 and "--hard".startswith(name) for name, _ in given.given):
         yield from _overwrite(call, None, TRACKED, target)
@@ -140,7 +129,7 @@ def _reset(call: Call) -> Iterator[Hit]:
         yield from call.history.hits(call.rule, call.history.left_by_move(target), "HEAD")
 
 
-def _checkout(call: Call) -> Iterator[Hit]:
+def _checkout(call: GitCase) -> Iterator[Hit]:
     given, blind = call.given, call.case.workspace.blind or bool(call.command.remote)
     if given.has("-p", "--patch") and not (call.command.feeder or call.command.stdin):
         return
@@ -176,14 +165,14 @@ def _looks_like_a_path(word: str) -> bool:
     return word.startswith((".", ":")) or word.endswith("/") or "*" in word or bool(ending[1] and ending[2].isalpha())
 
 
-def _names_a_branch(call: Call, word: str) -> bool:
+def _names_a_branch(call: GitCase, word: str) -> bool:
     if known(word):
         return not call.case.workspace.kind(paths.canonical(word, call.folder)) and not _looks_like_a_path(word)
     sources = [hole.source.text for _, hole in call.case.line.holes_in(word) if hole.source]
     return not any(sign in text for text in sources for sign in ("--name-only", "ls-files", "find "))
 
 
-def _restore(call: Call) -> Iterator[Hit]:
+def _restore(call: GitCase) -> Iterator[Hit]:
     given = call.given
     staged = given.has("-S", "--staged")
     if given.has("-p", "--patch") and not call.command.feeder:
@@ -195,7 +184,7 @@ def _restore(call: Call) -> Iterator[Hit]:
     yield from _overwrite(call, given.operands, TRACKED if staged else frozenset((EDITED,)), source)
 
 
-def _remove(call: Call) -> Iterator[Hit]:
+def _remove(call: GitCase) -> Iterator[Hit]:
     given = call.given
     if not given.has("-f", "--force") or given.has("-n"):
         return
@@ -207,7 +196,7 @@ def _remove(call: Call) -> Iterator[Hit]:
         yield from _overwrite(call, given.operands[-1:], ANYWHERE, "")
 
 
-def _plumbing(call: Call) -> Iterator[Hit]:
+def _plumbing(call: GitCase) -> Iterator[Hit]:
     given = call.given
     if call.verb == "read-tree" and given.has("-u") and given.has("--reset"):
         yield from _overwrite(call, None, TRACKED, (given.operands or ["HEAD"])[-1])
@@ -215,7 +204,7 @@ def _plumbing(call: Call) -> Iterator[Hit]:
         yield from _overwrite(call, given.operands or ["."], frozenset((EDITED,)), "")
 
 
-_VERBS: dict[str, tuple[str, str, Callable[[Call], Iterator[Hit]]]] = {
+_VERBS: dict[str, tuple[str, str, Callable[[GitCase], Iterator[Hit]]]] = {
     "reset": ("git.reset", "", _reset),
     "read-tree": ("git.reset", "", _plumbing),
     "checkout": ("git.checkout", "-b -B --orphan", _checkout),

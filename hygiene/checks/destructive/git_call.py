@@ -16,7 +16,7 @@ class NoRepository(Exception):
     """There, git fails and destroys nothing."""
 
 
-class Call:
+class GitCase:
     """One git command. Asking where it runs is put off until that matters, since the answer may be unsettled."""
 
     def __init__(
@@ -25,7 +25,7 @@ class Call:
         self.case, self.command, self.rule, self.verb = case, command, rule, verb
         self.given, self.config, self._place = given, config, place
 
-    def in_each_folder(self) -> list["Call"]:
+    def in_each_folder(self) -> list["GitCase"]:
         """A call for each folder that a loop or `git submodule foreach` may run it in."""
         if known(self._place) or self.command.remote:
             return [self]
@@ -35,7 +35,7 @@ class Call:
         if not listed or any(one.picks or one.glob for one in found):
             return [self]
         folders = [one.path.removesuffix("/.") or "/" for one in found]
-        return [Call(self.case, self.command, self.rule, self.verb, self.given, one, self.config) for one in folders]
+        return [GitCase(self.case, self.command, self.rule, self.verb, self.given, one, self.config) for one in folders]
 
     @cached_property
     def folder(self) -> str:
@@ -68,7 +68,7 @@ class Call:
         return History(self.case, self.command, self.root)
 
 
-def pathspecs_of(call: Call, words: Sequence[str]) -> list[str] | None:
+def pathspecs_of(call: GitCase, words: Sequence[str]) -> list[str] | None:
     """None if there is nothing to match. A word that cannot be known may be any path."""
     made = []
     for word in words:
@@ -82,7 +82,8 @@ def pathspecs_of(call: Call, words: Sequence[str]) -> list[str] | None:
             found = targets(call.case, call.command, word, call.folder)
             sources = [hole.source for _, hole in call.case.line.holes_in(word) if hole.source]
             listed_by_git = any(source.words[:2] in (["git", "ls-files"], ["git", "diff"]) for source in sources)
-            made += [one.path for one in found if within(one.path, call.root)] or [":/"] * (not listed_by_git)
+            inside = [one.path for one in found if within(one.path, call.root)]
+            made += inside if inside or listed_by_git else [":/"]
         else:
             made += [
                 one.path for one in targets(call.case, call.command, word, call.folder) if within(one.path, call.root)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from hygiene.checks.destructive.case import Hit, listed
-from hygiene.checks.destructive.git_call import Call, NoRepository
+from hygiene.checks.destructive.commits import NEW_COMMIT
+from hygiene.checks.destructive.git_call import GitCase, NoRepository
 from hygiene.checks.destructive.patterns import like
-from hygiene.checks.destructive.tree import Tree, stash_action, steps, succeeded
+from hygiene.checks.destructive.tree import Tree, stash_action, steps
 from hygiene.checks.workspace import Unsettled
 from hygiene.shell import Command, known
 from hygiene.shell.options import git_call, options
@@ -16,7 +17,7 @@ _MAIN = "main|master|trunk|develop|dev|production|prod|stable|release"
 _AT_ONCE = ("now", "all", "0")
 
 
-def branch(call: Call) -> Iterator[Hit]:
+def branch(call: GitCase) -> Iterator[Hit]:
     given, words = call.given, call.given.operands
     forced = given.has("-f", "--force")
     if given.has("-r", "--remotes") or not words:
@@ -36,15 +37,15 @@ def branch(call: Call) -> Iterator[Hit]:
         yield from call.history.hits(call.rule, lost, f"refs/heads/{words[0]}")
 
 
-def _merged_on_the_line(call: Call) -> bool:
+def _merged_on_the_line(call: GitCase) -> bool:
     earlier = call.case.line.commands[: call.command.index]
     return any(
-        one.words[:3] == ["gh", "pr", "merge"] and "--auto" not in one.words and succeeded(one, call.command)
+        one.words[:3] == ["gh", "pr", "merge"] and "--auto" not in one.words and call.command.needs_success_of(one)
         for one in earlier
     )
 
 
-def _branches(call: Call, word: str) -> list[str]:
+def _branches(call: GitCase, word: str) -> list[str]:
     """A name that another command prints may be that of any branch which its plain filters let through."""
     if known(word):
         return [word]
@@ -70,7 +71,7 @@ def _branches(call: Call, word: str) -> list[str]:
     return [line.partition("\t")[0] for line in lines]
 
 
-def update_ref(call: Call) -> Iterator[Hit]:
+def update_ref(call: GitCase) -> Iterator[Hit]:
     words = call.given.operands
     if words and words[0] == "refs/stash":
         yield from _stashes(call, None)
@@ -80,7 +81,7 @@ def update_ref(call: Call) -> Iterator[Hit]:
         yield from call.history.hits(call.rule, call.history.left_by_move(target, name), words[0])
 
 
-def fetch(call: Call) -> Iterator[Hit]:
+def fetch(call: GitCase) -> Iterator[Hit]:
     """A forced refspec moves a local branch."""
     for spec in call.given.operands[1:]:
         source, _, name = spec.removeprefix("+").partition(":")
@@ -90,37 +91,37 @@ def fetch(call: Call) -> Iterator[Hit]:
             yield from call.history.hits(call.rule, lost, f"refs/heads/{name}")
 
 
-def stash(call: Call) -> Iterator[Hit]:
+def stash(call: GitCase) -> Iterator[Hit]:
     action, rest = stash_action(call.given)
     if action == "clear":
         yield from _stashes(call, None)
     elif action == "drop":
         number = re.fullmatch(r"(?:(?:refs/)?stash@\{)?(\d{1,6})\}?", rest[0] if rest else "0")
         earlier = [(step, stash_action(given)) for step, one, given in steps(call.case, None) if one.verb == "stash"]
-        applied = earlier and earlier[-1][1] == ("apply", rest) and succeeded(earlier[-1][0], call.command)
+        applied = earlier and earlier[-1][1] == ("apply", rest) and call.command.needs_success_of(earlier[-1][0])
         applied = applied or (earlier and earlier[-1][1] == ("show", rest) and _is_exported(call, earlier[-1][0]))
         if call.case.strict or not (applied and call.case.git_steps[-1] is earlier[-1][0]):
             yield from _stashes(call, int(number[1]) if number else None)
 
 
-def _is_exported(call: Call, step: Command) -> bool:
+def _is_exported(call: GitCase, step: Command) -> bool:
     """Whether `git stash show` has written all of a stash to a file. Its patch leaves out untracked files."""
-    written = any(one.replaces and one.fd in "1" and "/dev/" not in one.target for one in step.redirects)
-    if not (written and succeeded(step, call.command) and "-p" in step.args):
+    written = any(one.saves_output for one in step.redirects)
+    if not (written and call.command.needs_success_of(step) and "-p" in step.args):
         return False
     name = next((arg for arg in step.args if arg.startswith("stash@")), "stash")
     return not call.history.resolve(f"{name}^3")
 
 
-def _stashes(call: Call, number: int | None) -> Iterator[Hit]:
+def _stashes(call: GitCase, number: int | None) -> Iterator[Hit]:
     history = call.history
     entries = [line.partition(" ")[::2] for line in history.ask("stash", "list", "--format=%H %gs").splitlines()]
     earlier = [(step, stash_action(given)) for step, one, given in steps(call.case, call.root) if one.verb == "stash"]
     actions = [action for _, (action, _) in earlier if action not in ("list", "show", "apply")]
     if "push" in actions or "save" in actions:
         made = [one for one in Tree(call.case, call.command, call.root, call.root).stashes if one]
-        entries = [("", "(made earlier on the line)")] * len(made) + entries
-    elif actions == ["pop"] and succeeded(earlier[-1][0], call.command) and not earlier[-1][1][1]:
+        entries = [("", NEW_COMMIT)] * len(made) + entries
+    elif actions == ["pop"] and call.command.needs_success_of(earlier[-1][0]) and not earlier[-1][1][1]:
         entries, actions = entries[1:], []
     if number is not None:  # each earlier drop or pop may have moved the rest up by one
         entries = entries[number : number + 1 + sum(action in ("drop", "pop", "branch") for action in actions)]
@@ -136,7 +137,7 @@ def _stashes(call: Call, number: int | None) -> Iterator[Hit]:
         )
 
 
-def expire(call: Call) -> Iterator[Hit]:
+def expire(call: GitCase) -> Iterator[Hit]:
     given, words = call.given, call.given.operands
     soon = any(value.startswith(_AT_ONCE) for value in given.values("--expire", "--expire-unreachable"))
     if given.has("-n") or not (words[:1] in (["delete"], ["drop"]) or (words[:1] == ["expire"] and soon)):
@@ -149,7 +150,7 @@ def expire(call: Call) -> Iterator[Hit]:
     yield from _unreachable(call, [line.split() for line in said.splitlines()])
 
 
-def prune(call: Call) -> Iterator[Hit]:
+def prune(call: GitCase) -> Iterator[Hit]:
     given = call.given
     limit = given.value("--prune") if call.verb == "gc" else given.value("--expire") or "now"
     if not given.has("-n") and (limit or "").startswith(_AT_ONCE):
@@ -159,7 +160,7 @@ def prune(call: Call) -> Iterator[Hit]:
         )
 
 
-def _unreachable(call: Call, commits: list[list[str]]) -> Iterator[Hit]:
+def _unreachable(call: GitCase, commits: list[list[str]]) -> Iterator[Hit]:
     """Each commit comes with its parents."""
     parents = {parent for _, *rest in commits for parent in rest}
     tips = [commit for commit, *_ in commits if commit not in parents]
@@ -170,7 +171,7 @@ def _unreachable(call: Call, commits: list[list[str]]) -> Iterator[Hit]:
         yield Hit(call.rule, f"the way back to commits that no branch or tag has: {listed(titles)}", (), save)
 
 
-def push(call: Call) -> Iterator[Hit]:
+def push(call: GitCase) -> Iterator[Hit]:
     given = call.given
     if given.has("-n"):
         return

@@ -6,25 +6,17 @@ from hygiene import paths
 from hygiene.checks.destructive import tree
 from hygiene.checks.destructive.case import Hit, lineage
 from hygiene.checks.destructive.commits import History
-from hygiene.checks.destructive.git_call import Call, pathspecs_of
+from hygiene.checks.destructive.git_call import GitCase, pathspecs_of
 from hygiene.checks.destructive.patterns import fits
-from hygiene.checks.destructive.tree import (
-    ANYWHERE,
-    IGNORED,
-    RESTORED,
-    TRACKED,
-    UNTRACKED,
-    Tree,
-)
+from hygiene.checks.destructive.targets import targets
+from hygiene.checks.destructive.tree import ANYWHERE, IGNORED, NOT_TRACKED, RESTORED, TRACKED, UNTRACKED, Tree
 from hygiene.shell import known
 
-_UNTRACKED = frozenset((UNTRACKED, IGNORED))
 
-
-def clean(call: Call) -> Iterator[Hit]:
+def clean(call: GitCase) -> Iterator[Hit]:
     given, case = call.given, call.case
     if given.has("-n", "-i", "--interactive") or tree.all_stashed(
-        case, call.command, _UNTRACKED if given.has("-x", "-X") else frozenset((UNTRACKED,))
+        case, call.command, NOT_TRACKED if given.has("-x", "-X") else frozenset((UNTRACKED,))
     ):
         return
     forced = given.has("-f", "--force") or call.config.get("clean.requireforce") == "false"
@@ -38,13 +30,9 @@ def clean(call: Call) -> Iterator[Hit]:
     flags += [f"--exclude={pattern}" for pattern in given.values("-e", "--exclude") if known(pattern)]
     # Naming a path makes git enter untracked folders, so none is named unless the line does.
     said = case.workspace.git_says(
-        call.folder, "clean", "-n", *flags, "--", *pathspecs * bool(given.operands), may_fail=True
+        call.folder, "clean", "-n", *flags, "--", *(pathspecs if given.operands else ()), may_fail=True
     )
-    doomed = {
-        paths.canonical(_unquoted(line[13:]), call.folder)
-        for line in said.split("\n")
-        if line.startswith("Would remove ")
-    }
+    doomed = {paths.canonical(_unquoted(name), call.folder) for name in _after("Would remove ", said)}
     state = Tree(case, call.command, call.folder, call.root, pathspecs)
     named = {paths.canonical(word, call.folder) for word in given.operands}
 
@@ -53,8 +41,13 @@ def clean(call: Call) -> Iterator[Hit]:
             return UNTRACKED in state.content[path] or path.endswith(RESTORED)
         return any(folder in doomed for folder in lineage(path)) and not (path in named and case.is_own(path))
 
-    lost = state.worth_keeping([path for path in state.at_risk(_UNTRACKED) if goes(path)])
+    lost = state.worth_keeping([path for path in state.at_risk(NOT_TRACKED) if goes(path)])
     yield from state.hits(call.rule, lost)
+
+
+def _after(label: str, said: str) -> list[str]:
+    """The rest of each line that starts with a label."""
+    return [line.removeprefix(label) for line in said.split("\n") if line.startswith(label)]
 
 
 def _unquoted(name: str) -> str:
@@ -63,7 +56,7 @@ def _unquoted(name: str) -> str:
     return unescape(name[1:-1]) if name.startswith('"') else name
 
 
-def submodules(call: Call, words: Sequence[str], places: frozenset[str]) -> Iterator[Hit]:
+def submodules(call: GitCase, words: Sequence[str], places: frozenset[str]) -> Iterator[Hit]:
     """What is lost inside the submodules at or below some paths."""
     for folder in (paths.canonical(word, call.folder) for word in words if known(word)):
         for root in tree.submodules_in(call.case, call.root, folder):
@@ -72,9 +65,7 @@ def submodules(call: Call, words: Sequence[str], places: frozenset[str]) -> Iter
                 yield from state.hits(call.rule, state.worth_keeping(state.at_risk(places)))
 
 
-def worktree(call: Call) -> Iterator[Hit]:
-    from hygiene.checks.destructive.targets import targets
-
+def worktree(call: GitCase) -> Iterator[Hit]:
     given, case = call.given, call.case
     forced = given.has("-f", "--force")
     if call.verb == "submodule" and given.operands[:1] == ["update"] and forced:
@@ -86,10 +77,8 @@ def worktree(call: Call) -> Iterator[Hit]:
         chosen = [paths.canonical(word, call.folder) for word in given.operands[1:] or ["."]]
         roots = [root for path in chosen for root in tree.submodules_in(case, call.root, path)]
     else:
-        listing = call.history.ask("worktree", "list", "--porcelain").split("\n")
-        linked = [case.workspace.real(paths.canonical(line[9:])) for line in listing if line.startswith("worktree ")][
-            1:
-        ]
+        listed = _after("worktree ", call.history.ask("worktree", "list", "--porcelain"))
+        linked = [case.workspace.real(paths.canonical(path)) for path in listed[1:]]  # the first is the main one
         roots = []
         for word in given.operands[1:]:
             named = [case.workspace.real(one.path) for one in targets(case, call.command, word, call.folder)]
@@ -111,5 +100,4 @@ def worktree(call: Call) -> Iterator[Hit]:
 
 
 def _globbed(path: str, patterns: list[str]) -> bool:
-
     return any("*" in pattern and fits(path, pattern) for pattern in patterns)

@@ -46,7 +46,7 @@ class Loss(Places):
             rule, found = self._only_copies.popitem()
             names = [self.case.name(file) for files in found.values() for file in files]
             moves = [self._move_aside(path) for path in found] if len(found) < _ENOUGH else [""]
-            yield Hit(rule, f"the only copy of {listed(names)}", tuple(found), " && ".join(moves) * all(moves))
+            yield Hit(rule, f"the only copy of {listed(names)}", tuple(found), " && ".join(moves) if all(moves) else "")
 
     def _move_aside(self, path: str) -> str:
         free = (name for count in range(99) if not self.workspace.kind(name := f"{path}.saved{count or ''}"))
@@ -165,7 +165,7 @@ class Loss(Places):
         if "/" in top and self.workspace.git_says(root, "check-ignore", "--no-index", "--", parent, may_fail=True):
             top = top.partition("/")[0]
         if (root, top) not in self._trees:
-            self._trees[root, top] = Tree(self.case, self.command, root, root, [f":(literal){top}"] * bool(top))
+            self._trees[root, top] = Tree(self.case, self.command, root, root, [f":(literal){top}"] if top else [])
         return self._trees[root, top]
 
     def _in_repository(self, target: Target, root: str) -> Iterator[Hit]:
@@ -190,7 +190,8 @@ class Loss(Places):
         lost = self._uncommitted.setdefault(tree, [])
         for one in filter(goes, tree.worth_keeping(tree.at_risk(ANYWHERE, below))):
             if one.endswith("/"):
-                lost += [one] * holds_work(case, self.command, one[:-1])
+                if holds_work(case, self.command, one[:-1]):
+                    lost.append(one)
             elif tree.content[one] & TRACKED or not self._is_scratch_file(one, target):
                 lost.append(one)
         for module in submodules_in(case, root, path) if kind == "folder" else ():
@@ -215,7 +216,8 @@ class Loss(Places):
             if zones.is_disposable(below) or self.case.is_saved(current, self.command):
                 continue
             if kind == "file" and (not target.picks or target.picks(below, False, self.recursive)):
-                found += [current] * (not self._is_scratch_file(current, target))
+                if not self._is_scratch_file(current, target):
+                    found.append(current)
             elif kind == "folder" and (self.recursive or target.picks):
                 waiting += [f"{current}/{name}" for name in reversed(workspace.children(current))]
         if found:

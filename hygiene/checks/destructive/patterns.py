@@ -107,6 +107,7 @@ def _read(given: tuple[str, ...]) -> tuple[set[str], list[tuple[str, bool]]]:
                 flags.add(f"{arg[:2]}={arg[2:]}")
         else:
             valued = previous.startswith("-") and "=" not in previous
-            flags.update([f"{previous}={arg}"] * valued)
+            if valued:
+                flags.add(f"{previous}={arg}")
             operands.append((arg, valued))
     return flags, operands

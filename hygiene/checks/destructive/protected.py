@@ -70,7 +70,8 @@ class Places:
         if zones.in_home(path, self.home) == "" or within(self.home, path):
             return [self.hit("files.home", path)] if broad else []
         if "/.git/" in path.lower() + "/" and not (self.is_scratch(path) or "/node_modules/" in path):
-            return [self.hit("files.git-folder", path, f"the history in {self.case.name(path)}")] * self._vital(target)
+            history = f"the history in {self.case.name(path)}"
+            return [self.hit("files.git-folder", path, history)] if self._vital(target) else []
         return None
 
     def _vital(self, target: Target) -> bool:
@@ -100,7 +101,7 @@ class Places:
             if path.startswith("/usr/local/bin/") and not (broad or target.glob):
                 return None  # a program that was put there by hand, and can be again
             unsure = path.startswith(_MAY_HOLD_PROJECTS) and not self.sees and not (self.remote and broad)
-            spare = zones.is_system_scratch(path + "/" * bool(target.picks))
+            spare = zones.is_system_scratch(path + "/" if target.picks else path)
             return None if unsure or spare else self.hit("files.system", path)
         volume = zones.volume(path)
         if broad and volume and not target.empty and not zones.is_disposable(path) and self._is_unseen(volume):

@@ -1,7 +1,7 @@
 """From a word to the paths that it may stand for: empty variables, globs, and what other commands print."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hygiene import paths
@@ -15,27 +15,15 @@ MAX_READINGS = 2_000
 FRESH = "\0"  # in place of a made-up name, which no file has yet
 # Which part of a folder goes: given a path from it, whether that is a folder, and whether folders go whole.
 Picks = Callable[[str, bool, bool], bool]
-_FILTERS: tuple[str, ...] = (
-    "head",
-    "tail",
-    "sort",
-    "uniq",
-    "tr",
-    "awk",
-    "cut",
-    "sed",
-    "cat",
-    "tee",
-    "grep",
-    "egrep",
-    "rg",
+_FILTERS = (
+    *("head", "tail", "sort", "uniq", "tr", "awk", "cut", "sed", "cat", "tee", "grep", "egrep", "rg"),
+    *("where-object", "where", "?", "select-object", "select", "sort-object"),
 )
-_FILTERS += ("where-object", "where", "?", "select-object", "select", "sort-object")
 _LISTERS = ("get-childitem", "gci", "dir", "ls")
 
 
 class Target(NamedTuple):
-    path: str
+    path: str  # ends in `/.` if it was written with a slash, which follows a link
     glob: bool = False
     picks: Picks | None = None
     names: tuple[str, ...] = ()  # patterns of which all that it picks match one, if there are such
@@ -57,8 +45,8 @@ def targets(case: Case, command: Command, word: str, place: str | None = None, d
         relative = not (word.startswith("/") or paths.has_drive(word))
         holes = case.line.holes_in(word) or (case.line.holes_in(place) if relative else [])
         if not holes:
-            path = paths.canonical(word, place) if word else ""
-            found += [shape._replace(path=path + "/." * word.endswith(("/", "/.")))] if path else []
+            if word and (path := paths.canonical(word, place)):
+                found.append(shape._replace(path=path + "/." if word.endswith(("/", "/.")) else path))
             continue
         mark, hole = holes[0]
         values: list[tuple[str, Target]] = []
@@ -92,8 +80,8 @@ def printed(case: Case, source: Command, depth: int) -> list[Target]:
     if depth > 8:
         return []
 
-    def below(words: list[str]) -> Iterator[tuple[str, Target]]:
-        return ((word, one) for word in words or ["."] for one in targets(case, source, word, None, depth))
+    def below(words: list[str]) -> list[Target]:
+        return [one for word in words or ["."] for one in targets(case, source, word, None, depth)]
 
     if name in ("find", "fd", "fdfind"):
         return found_by(case, source, depth)
@@ -103,17 +91,17 @@ def printed(case: Case, source: Command, depth: int) -> list[Target]:
         given = parameters(source.args, "path literalpath filter include exclude depth", "recurse force file directory")
         starts = given.values("path", "literalpath") or given.operands[:1]
         wanted = given.values("filter", "include") + given.operands[0 if given.has("path", "literalpath") else 1 :]
-        picks = by_name(wanted, given.values("exclude"), given.has("recurse"), given.has("file"))
-        return [narrowed(one, picks, wanted) for _, one in below(starts)]
+        picks = picks_by_name(wanted, given.values("exclude"), given.has("recurse"), given.has("file"))
+        return [narrowed(one, picks, wanted) for one in below(starts)]
     if name == "rg" and "--files" in source.args:
         wanted = options(source.args, "-g --glob").values("-g", "--glob")
-        picks = by_name(wanted, [".*"], True, True)
-        return [narrowed(one, picks, wanted) for _, one in below(options(source.args, "-g --glob").operands)]
+        picks = picks_by_name(wanted, [".*"], True, True)
+        return [narrowed(one, picks, wanted) for one in below(options(source.args, "-g --glob").operands)]
     if name in ("ls", "dir"):
         given = options([arg for arg in source.args if source.dialect != "cmd" or arg[:1] != "/"], "-I")
         hidden = [] if given.has("-a", "-A") else [".*"]
-        picks = by_name([], hidden + given.values("-I"), False, False)
-        found = [one for _, one in below(given.operands)]
+        picks = picks_by_name([], hidden + given.values("-I"), False, False)
+        found = below(given.operands)
         return found if given.has("-d") else [narrowed(one, picks, []) for one in found]
     if name in _FILTERS and source.feeder:
         found = printed(case, source.feeder, depth + 1)
@@ -122,13 +110,15 @@ def printed(case: Case, source: Command, depth: int) -> list[Target]:
         return [_filtered(one, source) for one in found]
     if name in ("grep", "rg") and (given := options(source.args, "-e -g -t")).has("-l", "-L", "--files-with-matches"):
         wanted = given.values("--include", "-g", "--glob")
-        picks = by_name(wanted, [".git"], True, True)
-        return [narrowed(one, picks, wanted) for _, one in below(given.operands[not given.has("-e") :])]
+        picks = picks_by_name(wanted, [".git"], True, True)
+        return [
+            narrowed(one, picks, wanted) for one in below(given.operands if given.has("-e") else given.operands[1:])
+        ]
     if name in ("cat", "get-content") and len(source.args) == 1 and not source.remote:
-        lines = [line for _, one in below(source.args) for line in case.workspace.text(one.path).splitlines()]
-        return [one._replace(named=False) for _, one in below([line for line in lines if known(line)])] if lines else []
+        lines = [line for one in below(source.args) for line in case.workspace.text(one.path).splitlines()]
+        return [one._replace(named=False) for one in below([line for line in lines if known(line)])] if lines else []
     if name in ("echo", "write-output"):
-        return [one for _, one in below(source.args)] if source.args else []
+        return below(source.args) if source.args else []
     return []
 
 
@@ -168,7 +158,7 @@ def _is_plain(pattern: str) -> bool:
     return re.fullmatch(r"[\w.*-]+", pattern) is not None and pattern.strip(".*") != ""
 
 
-def by_name(wanted: list[str], unwanted: list[str], deep: bool, files: bool) -> Picks:
+def picks_by_name(wanted: list[str], unwanted: list[str], deep: bool, files: bool) -> Picks:
     def picks(inside: str, is_folder: bool, recursive: bool) -> bool:
         parts = inside.lower().split("/")
         if not inside:
@@ -231,13 +221,14 @@ def _from_git(case: Case, source: Command) -> list[Target]:
         return [Target(path, named=False) for path in submodules_in(case, root, root)]
     if call.verb == "rev-parse":
         own = given.has("--git-dir", "--absolute-git-dir", "--git-common-dir")
-        return [Target(root + "/.git" * own)] if own or given.has("--show-toplevel") else []
+        return [Target(root + "/.git" if own else root)] if own or given.has("--show-toplevel") else []
     if call.verb == "ls-files" and given.has("-d", "--deleted") and not given.has("-m", "-o", "--others"):
         return []
     kinds = {"status": ["tracked", "??"], "clean": ["??"]}.get(call.verb, ["tracked"])
     if call.verb == "ls-files":
         others = ["!!"] if given.has("-i", "--ignored") else ["??"] if given.has("--exclude-standard") else ["??", "!!"]
-        kinds = others * given.has("-o", "--others") + ["tracked"] * given.has("-m", "--modified") or ["tracked"]
+        if given.has("-o", "--others"):
+            kinds = [*others, "tracked"] if given.has("-m", "--modified") else others
     pathspecs = given.operands if call.verb == "ls-files" else given.after_dashes or []
     changes = case.workspace.changes(call.place, pathspecs or ["."])
     chosen = [change for change in changes if (change.code if change.code in ("??", "!!") else "tracked") in kinds]

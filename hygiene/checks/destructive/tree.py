@@ -15,6 +15,7 @@ from hygiene.shell.options import GitCall, Options, git_call, options
 # Where the only copy of some content is.
 STAGED, EDITED, UNTRACKED, IGNORED = "staged", "edited", "untracked", "ignored"
 TRACKED = frozenset((STAGED, EDITED))
+NOT_TRACKED = frozenset((UNTRACKED, IGNORED))
 ANYWHERE = frozenset((STAGED, EDITED, UNTRACKED, IGNORED))
 CONFLICTS = ("UU", "AA", "AU", "UA", "DU", "UD")
 RESTORED = "(what an earlier step on the line brings back)"
@@ -29,20 +30,12 @@ def steps(case: Case, root: str | None) -> Iterator[tuple[Command, GitCall, Opti
     case.spend(len(case.git_steps) * 20)
     for step in case.git_steps:
         call = git_call(step)
-        if call and not step.remote and (root is None or (known(call.place) and root_of(case, call.place) == root)):
+        if call and not step.remote and (root is None or (known(call.place) and _root_of(case, call.place) == root)):
             yield step, call, options(call.args, _VALUED if call.verb in ("commit", "stash", "restore") else "")
 
 
-def root_of(case: Case, place: str) -> str | None:
+def _root_of(case: Case, place: str) -> str | None:
     return case.workspace.root(case.workspace.real(place))
-
-
-def succeeded(step: Command, command: Command) -> bool:
-    return bool(command.after_success >> step.index & 1)
-
-
-def ran(step: Command, command: Command) -> bool:
-    return bool((command.after_run | command.after_success) >> step.index & 1)
 
 
 def stash_action(given: Options) -> tuple[str, list[str]]:
@@ -53,21 +46,20 @@ def stash_action(given: Options) -> tuple[str, list[str]]:
 
 def all_stashed(case: Case, command: Command, places: frozenset[str]) -> bool:
     """Whether the step just before has put away all such content. This needs no disk."""
-    for step, call, given in list(steps(case, None))[-1:] if case.workspace.blind and not case.strict else ():
-        action, rest = stash_action(given)
-        whole = call.verb == "stash" and (action == "save" or (action == "push" and not rest))
-        return whole and ran(step, command) and places <= _stashed_places(given)
-    return False
+    if case.strict or not case.workspace.blind or not (earlier := list(steps(case, None))):
+        return False
+    step, call, given = earlier[-1]
+    action, rest = stash_action(given)
+    whole = call.verb == "stash" and (action == "save" or (action == "push" and not rest))
+    return whole and command.needs_run_of(step) and places <= _stashed_places(given)
 
 
 def _stashed_places(given: Options) -> frozenset[str]:
     if given.has("-p", "--patch", "-S", "--staged"):
         return frozenset()
-    return (
-        ANYWHERE
-        if given.has("-a", "--all")
-        else TRACKED | ({UNTRACKED} if given.has("-u", "--include-untracked") else TRACKED)
-    )
+    if given.has("-a", "--all"):
+        return ANYWHERE
+    return TRACKED | {UNTRACKED} if given.has("-u", "--include-untracked") else TRACKED
 
 
 class Tree:
@@ -157,7 +149,8 @@ class Tree:
         chosen = ["--", *inside] if len(inside) <= 12 else []
         git, message = self.case.git, ("-m", "saved first")
         if not self.case.workspace.git_says(self.root, "rev-parse", "-q", "--verify", "HEAD", may_fail=True):
-            return f"{git(self.root, 'add', '-A', *chosen)} && {git(self.root, 'commit', *message)}" * (flag == "-u")
+            first_commit = f"{git(self.root, 'add', '-A', *chosen)} && {git(self.root, 'commit', *message)}"
+            return first_commit if flag == "-u" else ""  # there is no stash yet, and what is ignored stays uncommitted
         # git cannot stash a file that was added with -N
         added = git(self.root, "add", "-u") + " && " if " A" in self.codes.values() else ""
         return added + git(self.root, "stash", "push", flag, *message, *chosen)
@@ -176,26 +169,23 @@ class Tree:
                 self.content[path] = (self.content[path] - old if sure else self.content[path]) | new
 
     def _follow(self, step: Command, call: GitCall, given: Options) -> None:
-        sure, none = succeeded(step, self.command), frozenset[str]()
+        sure, none = self.command.needs_success_of(step), frozenset[str]()
         partial = given.has("-p", "--patch", "-i", "--interactive", "-N", "--intent-to-add", "--pathspec-from-file")
         if call.verb in ("add", "stage") and (given.operands or given.has("-A", "--all", "-u", "--update")):
-            sure = not partial and (sure or (ran(step, self.command) and given.operands in ([], ["."])))
-            old = {EDITED} | ({EDITED} if given.has("-u", "--update") else {UNTRACKED})
-            old |= {IGNORED} if given.has("-f", "--force") else old
+            sure = not partial and (sure or (self.command.needs_run_of(step) and given.operands in ([], ["."])))
+            old = {EDITED} if given.has("-u", "--update") else {EDITED, UNTRACKED}
+            if given.has("-f", "--force"):
+                old.add(IGNORED)
             new = TRACKED if partial else frozenset((STAGED,))
             self._shift(self._matched(call, given.operands, sure), frozenset(old), new, sure)
         elif call.verb == "commit":
             whole = given.has("-a", "--all") or bool(given.operands)
             taken = TRACKED if whole else frozenset((STAGED,))
-            if not partial and (sure or (ran(step, self.command) and self._commit_is_sure(given))):
+            if not partial and (sure or (self.command.needs_run_of(step) and self._commit_is_sure(given))):
                 self._shift(self._matched(call, given.operands, True), taken, none, True)
         elif call.verb == "stash":
             self._stash(step, call, given)
-        elif (
-            call.verb == "diff"
-            and sure
-            and any(one.replaces and one.fd in "1" and "/dev/" not in one.target for one in step.redirects)
-        ):
+        elif call.verb == "diff" and sure and any(one.saves_output for one in step.redirects):
             if call.args in ([], ["HEAD"], ["--binary"], ["--binary", "HEAD"], ["HEAD", "--binary"]):
                 self._shift(list(self.content), TRACKED if "HEAD" in call.args else frozenset((EDITED,)), none, True)
         elif call.verb == "mv":
@@ -237,7 +227,9 @@ class Tree:
         if action in ("push", "save"):
             pathspecs = rest if action == "push" else []
             stuck = any(code in (*CONFLICTS, " A") for code in self.codes.values())
-            sure = succeeded(step, self.command) or (ran(step, self.command) and not pathspecs and not stuck)
+            sure = self.command.needs_success_of(step) or (
+                self.command.needs_run_of(step) and not pathspecs and not stuck
+            )
             chosen, places = self._matched(call, pathspecs, sure), _stashed_places(given)
             self.stashes.append(
                 {path: self.content[path] for path in chosen if self.content[path] & (places or TRACKED)}
@@ -247,10 +239,10 @@ class Tree:
             ours = self.stashes[-1] if self.stashes and not rest else {}
             if action != "apply" or self._dropped_later(step):
                 for path, held in ours.items():
-                    self.content[path] |= held | (TRACKED if held & TRACKED else held)
+                    self.content[path] |= held | TRACKED if held & TRACKED else held
                 if not ours and (self.stashes or self.case.workspace.git_says(self.root, "stash", "list")):
                     self.content[f"{self.root}/{RESTORED}"] = ANYWHERE - {IGNORED}
-            if ours and action != "apply" and succeeded(step, self.command):
+            if ours and action != "apply" and self.command.needs_success_of(step):
                 self.stashes.pop()
 
     def _dropped_later(self, step: Command) -> bool:
@@ -263,7 +255,7 @@ def _places(change: Change) -> frozenset[str]:
         return frozenset((UNTRACKED if change.code == "??" else IGNORED,))
     if change.code in CONFLICTS:
         return TRACKED
-    return frozenset([STAGED] * (change.code[0] in "MAT") + [EDITED] * (change.code[1] in "MAT"))
+    return frozenset(place for place, letter in zip((STAGED, EDITED), change.code, strict=True) if letter in "MAT")
 
 
 def holds_work(case: Case, command: Command, root: str) -> bool:

@@ -13,23 +13,11 @@ from hygiene.model import Call
 from hygiene.shell import Command, Line, home_of, known, parse
 from hygiene.text import excerpt
 
-_GIT_VERBS = frozenset(
-    (
-        "reset",
-        "read-tree",
-        "checkout",
-        "checkout-index",
-        "switch",
-        "restore",
-        "rm",
-        "mv",
-        "clean",
-        "worktree",
-        "submodule",
-        "apply",
-        "fetch",
-    )
-) | {"stash", "branch", "update-ref", "reflog", "gc", "prune", "push"}
+# Those that `git` judges. They are named again here so that it is loaded only for them.
+_GIT_VERBS = {
+    *("reset", "read-tree", "checkout", "checkout-index", "switch", "restore", "rm", "mv", "clean", "worktree"),
+    *("submodule", "apply", "fetch", "stash", "branch", "update-ref", "reflog", "gc", "prune", "push"),
+}
 # These matter only beside a word that wakes the guard.
 _NOT_WAKING = ("tar", "zip", "%", "foreach-object", "foreach")
 _READERS = ("cat", "grep", "rg", "head", "tail", "less", "ls", "stat", "wc", "diff", "test", "[", "echo", "get-content")
@@ -190,30 +178,22 @@ def _by_program() -> dict[str, set[str]]:
 
 def _changes_settings(case: Case, command: Command) -> bool:
     words = [one.target for one in command.redirects if ">" in one.op]
-    if command.name not in _READERS and not (
-        command.name == "sed" and not any(a.startswith("-i") for a in command.args)
-    ):
+    prints = command.name == "sed" and not any(arg.startswith("-i") for arg in command.args)
+    if command.name not in _READERS and not prints:
         words += command.args[-1:] if command.name in ("cp", "copy-item") else command.args
-    named = [command.path(word) for word in words if word.endswith("hygiene.toml")]
-    return (
-        bool(named)
-        and not command.remote
-        and not {paths.canonical(places.user_settings_file()), case.line.home + "/.claude/hygiene.toml"}.isdisjoint(
-            named
-        )
-    )
+    named = {command.path(word) for word in words if word.endswith("hygiene.toml")}
+    if command.remote or not named:
+        return False
+    return paths.canonical(places.user_settings_file()) in named or case.line.home + "/.claude/hygiene.toml" in named
 
 
 def _unparsed(case: Case, rules: tuple[Rule, ...]) -> Iterator[Found]:
-    text = (
-        "".join(char if known(char) else "?" for char in case.line.text)
-        if not known(case.line.text)
-        else case.line.text
-    )
+    text = case.line.text
+    if not known(text):
+        text = "".join(char if known(char) else "?" for char in text)
     for command in case.line.commands[:200]:
-        text = (
-            text.replace(command.stdin.strip(), "") if command.stdin and command.name in ("git", "gh", "cat") else text
-        )
+        if command.stdin and command.name in ("git", "gh", "cat"):  # prose, in which a verb does nothing
+            text = text.replace(command.stdin.strip(), "")
     if rulebook.has_destructive_verb(text, rules):
         whole = Command(case.line, [text], case.cwd, "bash", excerpt(text, 200))
         yield whole, Hit("guard.unparsed", f"the line cannot be parsed ({case.line.problem})", decided=False)

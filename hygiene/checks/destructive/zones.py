@@ -47,19 +47,11 @@ _HOME_CACHES = (
     "|.local/share/pnpm/store/|.local/share/virtualenvs/|.virtualenvs/|.ivy2/|.pub-cache/|appdata/local/npm-cache/"
 )
 KEYS = (".ssh", ".gnupg", ".aws", ".kube", ".azure", ".password-store")
-PERSONAL: tuple[str, ...] = (
+PERSONAL = (
     *KEYS,
-    "documents",
-    "desktop",
-    "pictures",
-    "downloads",
-    "music",
-    "movies",
-    "videos",
-    ".config",
-    "onedrive",
+    *("documents", "desktop", "pictures", "downloads", "music", "movies", "videos", ".config", "onedrive"),
+    *("projects", "code", "work", "repos", "src", "source", "library", "appdata"),
 )
-PERSONAL += ("projects", "code", "work", "repos", "src", "source", "library", "appdata")
 _DISKS = "/dev/sd*|/dev/hd*|/dev/vd*|/dev/xvd*|/dev/nvme*|/dev/mmcblk*|/dev/disk*|/dev/rdisk*"
 _DISKS += "|/dev/mapper/*|/dev/md*|/dev/dm-*"
 
