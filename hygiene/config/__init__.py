@@ -1,5 +1,6 @@
 """Settings: the user's `hygiene.toml`, then the project's. Everything works with neither."""
 
+import os
 from typing import Any, NamedTuple
 
 from hygiene import places
@@ -65,11 +66,13 @@ def parse(text: str, source: str) -> dict[str, Any]:
 
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{source} is not valid TOML: {error}.") from None
 
 
 def _read(path: str) -> str | None:
+    if os.path.exists(path) and not os.path.isfile(path):  # reading a pipe or a device might never end
+        raise InputError(f"{path} is not an ordinary file.")
     try:
         with open(path, "rb") as file:
             return decode(file.read(), source=path)

@@ -8,7 +8,6 @@ from hygiene import config, places
 from hygiene.agents import as_text
 from hygiene.agents.claude import payloads
 from hygiene.agents.claude.payloads import Answer
-from hygiene.model import InputError
 from hygiene.store.sessions import SessionState
 
 
@@ -33,6 +32,6 @@ class Run:
         for source in (root, None):
             try:
                 return config.load(source)
-            except InputError as error:
+            except Exception as error:
                 self.faults.append(error)
         return config.Settings()

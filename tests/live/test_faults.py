@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -27,6 +28,14 @@ def test_bad_settings_are_told_once_and_the_defaults_stand_in(repo):
     assert "HANDOFF.md has 401 lines" in said
     assert said.count("Did you mean `max_lines`?") == 1
     assert "max_line" not in json.dumps(hook("SessionStart", repo.path))
+
+
+@pytest.mark.parametrize("spoil", [lambda path: path.write_text("max_lines = " + "9" * 5_000), os.mkfifo])
+def test_no_settings_file_can_take_the_guard_down(repo, spoil):
+    spoil(repo.path / "hygiene.toml")
+    answer = hook("PreToolUse", repo.path, tool_name="Bash", tool_input={"command": "git push --force"})
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert "hygiene.toml is not" in answer["systemMessage"]
 
 
 def test_a_configured_note_that_is_gone_is_told(repo):
