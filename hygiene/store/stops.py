@@ -1,14 +1,15 @@
 """The log of stopped lines, and the record of which one-time allowances have been used."""
 
 import contextlib
-import json
 import os
 from typing import Any
 
 from hygiene import places
+from hygiene.store import rotating_log
 from hygiene.store.sessions import make_private_folder
 
-_MAX_BYTES = 2_000_000  # then the log is set aside, in place of the one before
+_MAX_BYTES = 2_000_000
+_SET_ASIDE = ".old"
 _NEEDED = {"id", "time", "project", "command", "parts", "action"}
 
 
@@ -17,27 +18,13 @@ def _log() -> str:
 
 
 def append(record: dict[str, Any]) -> None:
-    make_private_folder(places.state_dir())
-    with open(os.open(_log(), os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
-        file.write(b"\n" + json.dumps(record).encode())  # a line cut short by a full disk spoils only itself
-        full = file.tell() > _MAX_BYTES
-    if full:
-        os.replace(_log(), _log() + ".old")
+    rotating_log.append(_log(), record, _MAX_BYTES, _SET_ASIDE)
 
 
 def records() -> list[dict[str, Any]]:
     """Oldest first, and each once."""
-    found = {}
-    for path in filter(os.path.exists, (_log() + ".old", _log())):
-        with open(path, "rb") as file:
-            for line in file:
-                try:
-                    record = json.loads(line)
-                except ValueError:
-                    continue
-                if isinstance(record, dict) and record.keys() >= _NEEDED:
-                    found[str(record["id"])] = record
-    return list(found.values())
+    whole = (record for record in rotating_log.records(_log(), _SET_ASIDE) if record.keys() >= _NEEDED)
+    return list({str(record["id"]): record for record in whole}.values())
 
 
 def _marker(*names: str) -> str:
