@@ -2,12 +2,13 @@
 
 import json
 import os
+from collections.abc import Callable
 
 from hygiene import engine, places
 from hygiene.agents.claude.payloads import Answer
 from hygiene.checks.context import Context
 from hygiene.live.run import Run
-from hygiene.model import Call, Event, Finding, InputError, Result, SessionStart
+from hygiene.model import Call, Event, Finding, InputError, Note, Result, SessionStart
 from hygiene.text import plain
 
 TAG = "[hygiene:note-size]"
@@ -28,12 +29,12 @@ def handle(run: Run) -> Answer | None:
         if heads := now.heads(event):
             run.state.put(_key(event), json.dumps({"time": event.time, "cwd": event.cwd, "heads": heads}))
         return None
-    if isinstance(event, SessionStart):
-        run.faults += _missing(run)
     heads = {}
     if isinstance(event, Result) and event.call.kind == "shell":
         event, heads = _as_it_began(run, event)
     repository = now.Now(_project(run), run.settings_for, heads)
+    if isinstance(event, SessionStart):
+        run.faults += _missing(run, repository.on_disk)
     found = engine.findings([event], Context(run.settings, repository), ["note-size"])
     fresh = [f for f in found if f.decided and run.state.claim(" ".join(engine.once_key(f)))]
     if repository.outcome:
@@ -42,14 +43,14 @@ def handle(run: Run) -> Answer | None:
     return _warning(run, event, fresh) if fresh else None
 
 
-def _missing(run: Run) -> list[InputError]:
+def _missing(run: Run, on_disk: Callable[[str], list[Note]]) -> list[InputError]:
     """A note that is renamed would otherwise slip out of its check without a word."""
     settings = run.settings.notes
     if not any(entry.required for entry in settings.entries):
         return []
     from hygiene.repo import note_files
 
-    absent = note_files.missing(run.root, settings, [note.path for note in note_files.find(run.root, settings)])
+    absent = note_files.missing(run.root, settings, [note.path for note in on_disk(run.root)])
     advice = "which the settings name as a note. Create it, or mend its `path`."
     return [InputError(f"There is no {', '.join(absent)}, {advice}")] if absent else []
 

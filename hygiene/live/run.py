@@ -25,9 +25,15 @@ class Run:
         self.answers: list[Answer] = []
         self.faults: list[BaseException] = []
         self.logged: dict[str, Any] = {}  # goes into this run's record in the journal
+        self._settings: dict[str, config.Settings] = {}
         self.settings = self.settings_for(self.root)
 
     def settings_for(self, root: str) -> config.Settings:
+        if root not in self._settings:
+            self._settings[root] = self._load_settings(root)
+        return self._settings[root]
+
+    def _load_settings(self, root: str) -> config.Settings:
         """Bad settings are a fault to report, and no reason to stop guarding: fall back on the user's, then on none."""
         for source in (root, None):
             try:

@@ -32,9 +32,16 @@ class Now:
     def __init__(self, root: str, settings_for: Callable[[str], Settings], heads_before: Mapping[str, str]) -> None:
         self._root, self._settings_for, self._heads_before = root, settings_for, heads_before
         self.outcome: Outcome | None = None  # of the commit call that was asked about
+        self._found: dict[str, list[Note]] = {}
 
     def notes(self, start: SessionStart) -> Sequence[Note]:
-        return note_files.find(self._root, self._settings_for(self._root).notes)
+        return self.on_disk(self._root)
+
+    def on_disk(self, root: str) -> list[Note]:
+        """Listed once, since that starts git twice."""
+        if root not in self._found:
+            self._found[root] = note_files.find(root, self._settings_for(root).notes)
+        return self._found[root]
 
     def note(self, result: Result) -> Note | None:
         tree = places.repository_root(os.path.dirname(result.call.path))
@@ -83,5 +90,5 @@ class Now:
             content = raw[files[path]]
             size = Unknown("git lacks it") if content is None else measure(content, bool(rule.limits.tokens))
             notes.append(Note(path, rule, size))
-        beside = note_files.find(root, settings)
+        beside = self.on_disk(root)
         return notes + [note for note in beside if note.path not in files and not os.path.isabs(note.path)]
