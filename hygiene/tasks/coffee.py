@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from hygiene.coffee.todo import Todo, things_to_do
 from hygiene.model import InputError
 from hygiene.replay.audit import Audit
 from hygiene.replay.span import span_of
+from hygiene.replay.workers import Progress, no_progress
 from hygiene.store import ledger, ledger_files
 from hygiene.text import plural
 
@@ -62,7 +63,7 @@ def of_replay(audit: Audit) -> Summary:
     return summarise(in_memory([*request.files, *adopted], audit.settings).narrowed(*request.span, None))
 
 
-def back_fill(given: Sequence[str], advance: Callable[[int, int], None] = lambda done, total: None) -> Imported:
+def back_fill(given: Sequence[str], advance: Progress = no_progress) -> Imported:
     if "coffee" in config.load(None).off:
         raise InputError(f"Coffee is switched off. Take it out of `off` in {places.user_settings_file()}.")
     files = discover.expand(given) if given else discover.everything()
