@@ -9,7 +9,7 @@ import pytest
 
 from hygiene.agents.transcript import Transcript
 from hygiene.model import Prompt, Result
-from tests.agents.rollouts import Rollout
+from tests.agents.rollouts import Current, Rollout
 from tests.coffee.sessions import imported
 from tests.helpers import hygiene_json, lines
 from tests.timeline import T0, note, replay
@@ -32,6 +32,57 @@ def test_every_shell_tool_gives_its_command_folder_and_exit_code():
         ('echo "d"', "/p", "pending", None, "d"),
         ("e", "/p", "refused", None, "exec command rejected by user"),
     ]
+
+
+def shell_results(rollout):
+    return [(r.status, r.exit_code, r.output) for r in rollout.events(Result) if r.call.kind == "shell"]
+
+
+@pytest.mark.parametrize("order", ["exit last", "exit first", "then a poll"])
+def test_a_slow_command_ends_when_the_rollout_says_so(order):
+    rollout = Rollout("/p")
+    id = rollout.call("exec_command", {"cmd": "make"}, "Process running with session ID 7\nOutput:\nfirst ")
+    rollout.add("event_msg", type="exec_command_end", call_id=id, exit_code=2, aggregated_output="first last")
+    if order == "exit first":
+        rollout.rows.insert(-1, rollout.rows.pop())
+    if order == "then a poll":
+        rollout.call("write_stdin", {"session_id": 7}, "Process exited with code 2\nOutput:\nlast")
+    assert shell_results(rollout) == [("error", 2, "first last")]
+    assert sum(result.flagged for result in rollout.events(Result)) == 1
+
+
+def test_a_poll_that_fails_is_no_failure_of_the_command():
+    rollout = Rollout("/p")
+    rollout.call("exec_command", {"cmd": "make"}, "Process running with session ID 7\nOutput:\nfirst ")
+    rollout.call("write_stdin", {"session_id": 7, "chars": "\x03"}, "write_stdin failed: stdin is closed")
+    assert shell_results(rollout) == [("pending", None, "first ")]
+    rollout.call("write_stdin", {"session_id": 7}, "Process exited with code 0\nOutput:\nlast")
+    assert shell_results(rollout) == [("ok", 0, "first last")]
+
+
+@pytest.mark.parametrize("message", ["x" * 3000, "Output:\nx", "x\nExit code: 9", "rejected by user"])
+@pytest.mark.parametrize(
+    ("state", "expected"),
+    [("exited with code 0", ("ok", 0, "said")), ("running with session ID 7", ("pending", None, "said"))],
+)
+def test_the_command_that_a_result_repeats_does_not_say_how_it_ended(message, state, expected):
+    rollout = Rollout("/p")
+    command = f"git commit -m '{message}'"
+    told = f"Command: /bin/zsh -lc {command}\nChunk ID: 41b66a\nWall time: 1 seconds\nProcess {state}\nOutput:\nsaid"
+    rollout.call("exec_command", {"cmd": command}, told)
+    assert shell_results(rollout) == [expected]
+
+
+def test_a_review_belongs_to_the_session_that_asked_for_it():
+    rollout = Rollout("/p", source={"subagent": "review"}, parent_thread_id="parent")
+    rollout.call("exec_command", {"cmd": "ls"}, "Process exited with code 0\nOutput:\n")
+    assert [(result.session, result.agent) for result in rollout.events(Result)] == [("parent", "r1")]
+
+
+def test_an_item_of_an_odd_type_is_passed_over():
+    rollout = Current("/p")
+    rollout.item(type=["CommandExecution"], id="c1")
+    assert rollout.events(Result) == []
 
 
 def test_a_failed_patch_is_a_failed_edit():

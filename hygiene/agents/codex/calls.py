@@ -14,6 +14,8 @@ from hygiene.agents.fields import Json, as_text, field
 from hygiene.agents.lines import part
 from hygiene.model import Call, Event, Result
 
+_OUTPUT_KEPT = 30_000  # characters from a command's earlier polls
+
 
 class Calls:
     """A `blank` is a call with no more than its id and what the line's surroundings say."""
@@ -24,9 +26,11 @@ class Calls:
         self._seen: set[str] = set()
         self._scripts: dict[str, Script] = {}
         self._running: dict[str, Result] = {}  # by process: its exit comes with a later poll or item
-        self._polls: dict[str, str] = {}
+        self._polls: dict[str, str] = {}  # the process that each asks about
+        self._early_exits: dict[str, tuple[Body, float]] = {}  # written before what the model was told
 
     def asked(self, blank: Call, body: Body, has_items: bool, out: list[Event]) -> None:
+        """Take the model's request for a tool."""
         if not blank.id or blank.id in self._seen:
             return
         self._seen.add(blank.id)
@@ -52,7 +56,7 @@ class Calls:
         return scripts.as_one_command(call, text) if call.tool == "exec" else call
 
     def ran(self, blank: Call, item: Json, time: float, out: list[Event]) -> None:
-        """`blank` has the time at which it began."""
+        """Take an item for what really ran. `blank` has the time at which it began."""
         ran = items.as_call(blank._replace(tool=items.TOOLS[item["type"]]), item, self._is_note)
         call = self.unanswered.pop(ran.id, None) or self._take_running(ran.id)
         if call is None:
@@ -67,11 +71,22 @@ class Calls:
             call = ran._replace(time=call.time, offset=call.offset)
         out.append(items.result(call, item, time, blank.offset))
 
+    def exited(self, body: Body, time: float, offset: int, out: list[Event]) -> None:
+        """An older rollout's line for a command's exit. It is news only if the model was told that it still ran."""
+        id = as_text(body.call_id)
+        if id in self.unanswered:
+            self._early_exits[id] = body, time
+        call = self._take_running(id)
+        if call:
+            item = {"exit_code": body.exit_code, "aggregated_output": part(body.aggregated_output, ANY)}
+            out.append(items.result(call, item, time, offset))
+
     def _take_running(self, id: str) -> Call | None:
         process = next((process for process, result in self._running.items() if result.id == id), None)
         return None if process is None else self._running.pop(process).call
 
     def told(self, body: Body, time: float, offset: int, out: list[Event]) -> None:
+        """Take what the model was told of a call."""
         call = self.unanswered.pop(as_text(body.call_id), None)
         if call is None:
             return
@@ -82,17 +97,21 @@ class Calls:
                 call, status, output = remainder
                 out += (call, Result(call, time, call.cwd, status, output, offset=offset))
             return
-        running = tools.RUNNING.search(header)
         result = Result(call, time, call.cwd, tools.status(call, header, code), output, code, offset=offset)
-        earlier = self._running.pop(self._polls.pop(call.id, ""), None)
-        if earlier:
+        process = self._polls.pop(call.id, "")
+        # A poll tells of the command that it polled, unless the poll itself failed.
+        if process in self._running and result.status != "error":
+            earlier = self._running.pop(process)
             out.append(Result(call, time, call.cwd, "ok", offset=offset))
             status = tools.status(earlier.call, header, code)
-            result = result._replace(call=earlier.call, status=status, output=earlier.output[-30_000:] + output)
+            result = result._replace(call=earlier.call, status=status, output=earlier.output[-_OUTPUT_KEPT:] + output)
+        running = tools.RUNNING.search(header)
         if running and result.call.kind == "shell":
             self._running[running[1]] = result
         else:
             out.append(result._replace(created=call.kind == "write" and not result.flagged))
+        if call.id in self._early_exits:
+            self.exited(*self._early_exits.pop(call.id), offset, out)
 
     def finish(self, out: list[Event]) -> None:
         out.extend(self._running.values())

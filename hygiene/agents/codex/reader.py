@@ -13,7 +13,7 @@ from hygiene import paths
 from hygiene.agents.codex import forks, items, table, tools
 from hygiene.agents.codex.calls import Calls
 from hygiene.agents.codex.shapes import ANY, LINE, Body, Line
-from hygiene.agents.fields import as_text, field, mapping
+from hygiene.agents.fields import as_text, field, mapping, string
 from hygiene.agents.interface import Shown
 from hygiene.agents.lines import part, seconds
 from hygiene.model import Call, Event, Prompt, Result, SessionStart, TurnEnd
@@ -121,10 +121,11 @@ class Reader:
         if self._parent and self._has_items:  # such a fork points to its parent's work, and copies none of it
             self._has_worked = True
         subagent = field(meta.source, "subagent")
-        self._session = as_text(field(subagent, "thread_spawn", "parent_thread_id")) or self._own
         if subagent:
-            self._agent = self._own
+            parent = field(subagent, "thread_spawn", "parent_thread_id") or meta.parent_thread_id
+            self._session, self._agent = as_text(parent) or self._own, self._own
         else:
+            self._session = self._own
             out.append(SessionStart(f"start:{self._own}", self._own, "", self._time, self._cwd, self._branch))
 
     def _message(self, body: Body, offset: int, out: list[Event]) -> None:
@@ -139,12 +140,14 @@ class Reader:
         elif body.type == "user_message":
             text = tools.typed(as_text(part(body.message, ANY)))
             self._prompt(self._original_id(text) or f"{self._session}:{self._time}", "", text, offset, out)
+        elif body.type == "exec_command_end":
+            self._calls.exited(body, self._time, offset, out)
         elif body.type == "item_completed" and self._has_items:
             self._item(body, offset, out)
 
     def _item(self, body: Body, offset: int, out: list[Event]) -> None:
         item = mapping(part(body.item, ANY))
-        id, kind = as_text(item.get("id")), as_text(item.get("type"))
+        id, kind = as_text(item.get("id")), string(item.get("type"))
         if kind in items.TOOLS:
             began = body.started_at_ms / 1000 if type(body.started_at_ms) is int else self._time
             blank = self._blank(id, offset)._replace(time=min(began, self._time) or self._time)

@@ -14,6 +14,7 @@ class Body(Struct, gc=False):
     source: Any = None
     git: Any = None
     forked_from_id: Any = None
+    parent_thread_id: Any = None
     history_mode: Any = None
     model: Any = None
     message: Raw = Raw()
@@ -26,6 +27,8 @@ class Body(Struct, gc=False):
     input: Any = None
     action: Any = None
     output: Raw = Raw()
+    aggregated_output: Raw = Raw()
+    exit_code: Any = None
     item: Raw = Raw()
     started_at_ms: Any = None
     origin: Raw = field(default=Raw(), name="internal_chat_message_metadata_passthrough")

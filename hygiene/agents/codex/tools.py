@@ -48,6 +48,8 @@ def split_output(content: Any) -> tuple[str, str, int | None]:
     code = field(record, "metadata", "exit_code")
     if isinstance(code, int):
         return "", as_text(record.get("output")), code
+    if text.startswith("Command: "):  # some versions first repeat the command, which may hold any words
+        text = text[text.find("\nChunk ID: ") + 1 :]
     header, marker, output = text.partition("Output:\n")
     exited = _EXIT.search(header[:2000])
     return header[:2000], output if marker else text, int(exited[1]) if exited else None
