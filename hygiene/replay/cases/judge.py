@@ -15,8 +15,8 @@ from hygiene.replay.cases import Case
 from hygiene.replay.cases.pick import Picked
 from hygiene.replay.cases.stage import Staged, stage
 from hygiene.replay.hooks import definitions, runner
+from hygiene.replay.hooks.files import remove
 from hygiene.replay.hooks.score import speaks_of
-from hygiene.replay.hooks.scratch import remove
 from hygiene.text import excerpt
 
 

@@ -19,11 +19,11 @@ from queue import SimpleQueue
 from typing import NamedTuple, Protocol
 
 from hygiene.agents import clients
-from hygiene.agents.interface.rehearsal import Effect, Moment, Rehearsal
+from hygiene.agents.interface.rehearsal import Effect, Hook, Moment, Rehearsal
 from hygiene.render.progress import Progress, no_progress
-from hygiene.replay.hooks.definitions import Hook
+from hygiene.replay.hooks.files import remove
 from hygiene.replay.hooks.process import Processes
-from hygiene.replay.hooks.scratch import Scratch, remove
+from hygiene.replay.hooks.scratch import Scratch
 from hygiene.replay.hooks.stage import Stage
 from hygiene.replay.hooks.uncommitted import uncommitted
 from hygiene.replay.tree.rebuilding import Rebuilder
@@ -89,11 +89,7 @@ class Plan(NamedTuple):
 
 def run(plan: Plan, recordings: Sequence[Recording], past: HookPast, progress: Progress = no_progress) -> Runs:
     """Where sessions share lines, the earlier in `recordings` owns them."""
-    # Hooks from one settings file may work together. Those on the command line are rivals, and share nothing.
-    teams: dict[object, list[int]] = {}
-    for index, hook in enumerate(plan.hooks):
-        if not hook.skipped:
-            teams.setdefault(hook.source or index, []).append(index)
+    teams = _teams(plan.hooks)
     events = {event for hook in plan.hooks for event in hook.events}
     rehearsal = plan.rehearsal
     copies = _copied_lines(rehearsal, recordings)
@@ -108,7 +104,7 @@ def run(plan: Plan, recordings: Sequence[Recording], past: HookPast, progress: P
         try:
             runs = [
                 entry
-                for team, scratch in zip(teams.values(), spaces, strict=True)
+                for team, scratch in zip(teams, spaces, strict=True)
                 for entry in _session(plan, team, scratch, recording.session, moments, past)
             ]
         finally:
@@ -117,9 +113,9 @@ def run(plan: Plan, recordings: Sequence[Recording], past: HookPast, progress: P
         return runs, [(moment.event, rehearsal.subject(moment) or "") for moment in moments]
 
     with _scratch_folder() as (top, processes), ThreadPoolExecutor(workers) as pool:
+        hooks_by_team = [[plan.hooks[index] for index in team] for team in teams]
         for _ in range(workers):
-            chosen = [[plan.hooks[index] for index in team] for team in teams.values()]
-            idle.put([Scratch(tempfile.mkdtemp(dir=top), plan.project, c, processes) for c in chosen])
+            idle.put([Scratch(tempfile.mkdtemp(dir=top), plan.project, hooks, processes) for hooks in hooks_by_team])
         longest_first = sorted(recordings, key=lambda recording: -sum(map(os.path.getsize, recording.files)))
         try:
             for done, (runs, offered) in enumerate(pool.map(replay, longest_first), 1):
@@ -133,6 +129,15 @@ def run(plan: Plan, recordings: Sequence[Recording], past: HookPast, progress: P
     for ordered in found.by_hook:
         ordered.sort(key=lambda answer: (answer.time, answer.session))
     return found
+
+
+def _teams(hooks: Sequence[Hook]) -> list[list[int]]:
+    """The indexes of the hooks that share a scratch space: a settings file's may work together, and rivals may not."""
+    teams: dict[object, list[int]] = {}
+    for index, hook in enumerate(hooks):
+        if not hook.skipped:
+            teams.setdefault(hook.source or index, []).append(index)
+    return list(teams.values())
 
 
 @contextmanager
@@ -173,16 +178,19 @@ def _session(
     ]
     if not wanted:
         return
-    stage, rebuilder = Stage(scratch, past.repository(recorded), roots), past.rebuilder(recorded)
+    stage = Stage(scratch, past.repository(recorded), roots)
+    rebuilder = past.rebuilder(recorded)
     for moment, index in wanted:
-        commit, tree = past.head(recorded, moment), _tree_at(rebuilder, moment, roots)
-        scratch.show(commit, moment.branch, uncommitted(tree))
+        commit = past.head(recorded, moment)
+        tree = _tree_at(rebuilder, moment, roots)
+        scratch.checkout.show(commit, moment.branch, uncommitted(tree))
         session = str(uuid.uuid5(stage.session, moment.id) if plan.session_per_call else stage.session)
-        effect, ended = scratch.run(plan.hooks[index], moment, *stage.payload(moment, session), session)
+        payload, cwd = stage.payload(moment, session)
+        effect, ended = scratch.run(plan.hooks[index], moment, payload, cwd, session)
         effect = effect._replace(text=effect.text[:_KEPT], error=_error_summary(effect.error))
         gap = tree.gap if tree else ""
-        if scratch.absent and not gap:
-            gap = f"the content of {scratch.absent[0]}, which this clone lacks"
+        if scratch.checkout.absent and not gap:
+            gap = f"the content of {scratch.checkout.absent[0]}, which this clone lacks"
         answer = Run(
             event=moment.event,
             id=moment.id,

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 
 from hygiene import paths, places
 from hygiene.agents.interface.rehearsal import Moment
+from hygiene.replay.hooks.files import is_within, remove, write
 from hygiene.replay.hooks.pathmap import PathMap
-from hygiene.replay.hooks.scratch import Scratch, remove, write
+from hygiene.replay.hooks.scratch import Scratch
 from hygiene.shell import home_of
 
 
@@ -30,7 +31,8 @@ class Stage:
             known[paths.canonical(os.path.realpath(repository))] = scratch.project
         for root in filter(None, roots.values()):
             known[root] = scratch.project
-            if home := home_of(root):
+            home = home_of(root)
+            if home:
                 recorded = rehearsal.transcript_folder(f"{home}/{rehearsal.FOLDER}", root)
                 known[recorded.replace(os.sep, "/")] = self._transcripts
         for number, folder in enumerate(folders):
@@ -44,7 +46,7 @@ class Stage:
         for copy, source, size in transcripts:
             self._mirror(copy, source, size)
         cwd = self._paths.folder(moment.cwd) or self._scratch.project
-        if not self._scratch.holds(cwd):
+        if not is_within(cwd, self._scratch.folder):
             cwd = self._scratch.project
         own = self._rehearsal.run_fields(session, cwd, [copy for copy, _, _ in transcripts])
         recorded = _compact({name: value for name, value in moment.payload.items() if name not in own})
@@ -56,7 +58,8 @@ class Stage:
         if not mirror or mirror.source != source or mirror.size > size:
             remove(copy)
             mirror = self._mirrors[copy] = _Mirror(source, self._rehearsal.transcript_lines(source))
-        if text := mirror.advance(size):
+        text = mirror.advance(size)
+        if text:
             text = self._rehearsal.in_session(self._paths.json(text), str(self.session))
             write(copy, text.encode("utf-8", "surrogateescape"), "ab")
 

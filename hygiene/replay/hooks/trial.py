@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hygiene import checks, places
 from hygiene.agents import clients
+from hygiene.agents.interface.rehearsal import Hook
 from hygiene.checks import note_size
 from hygiene.model import InputError
 from hygiene.render.progress import Progress
@@ -16,7 +17,6 @@ from hygiene.replay.cases import judge as cases
 from hygiene.replay.cases import of_rules
 from hygiene.replay.cases.pick import Picked, pick
 from hygiene.replay.hooks import definitions, expecting, runner
-from hygiene.replay.hooks.definitions import Hook
 from hygiene.replay.hooks.options import HookOptions
 from hygiene.replay.hooks.past import AuditedPast, recordings
 from hygiene.replay.hooks.runner import Recording, Run

@@ -12,10 +12,22 @@ class Uncommitted(NamedTuple):
     staged: Contents
     working: Contents
 
+    @property
+    def paths(self) -> list[str]:
+        return [*self.committed, *self.staged, *self.working]
+
+    def only_adds_to(self, earlier: "Uncommitted") -> bool:
+        """Whether writing the working files is enough to get from the earlier state to this one."""
+        has_same_index = self.committed == earlier.committed and self.staged == earlier.staged
+        return has_same_index and self.working.keys() >= earlier.working.keys()
+
+
+NOTHING = Uncommitted({}, {}, {})
+
 
 def uncommitted(tree: Tree | None) -> Uncommitted:
     if tree is None:
-        return Uncommitted({}, {}, {})
+        return NOTHING
 
     def contents(layer: Layer, paths: list[str]) -> Contents:
         return {path: tree.get(layer, path).content for path in paths}

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from hygiene.agents import clients
+from hygiene.agents.interface.rehearsal import Hook
 from hygiene.render import times
 from hygiene.render.document import Block, Bullets, Heading, Paragraph, Table
 from hygiene.replay.audit import Audit
-from hygiene.replay.hooks import scratch
-from hygiene.replay.hooks.definitions import Hook
+from hygiene.replay.hooks import checkout
 from hygiene.replay.hooks.runner import Run
 from hygiene.replay.hooks.score import Comparison, Score
 from hygiene.replay.hooks.trial import Gate, HookRecord, Outcome
@@ -53,7 +53,7 @@ def notices(audit: Audit, outcome: Outcome) -> list[str]:
         project = audit.past.home_of(session)
         if project and commit:
             commits.setdefault(project.root, set()).add(commit)
-    counts = {root: len(scratch.lacking(root, sorted(own))) for root, own in sorted(commits.items())}
+    counts = {root: len(checkout.lacking(root, sorted(own))) for root, own in sorted(commits.items())}
     return [
         f"{root} lacks {plural(count, 'version of a file', 'versions of files')}, so the hooks ran without them. "
         "Run `git fetch --refetch --no-filter`, or clone it whole."

@@ -119,6 +119,27 @@ def test_the_script_is_todays_and_the_note_is_as_it_was(repo, command):
     assert "size.sh" not in str(hook["firings"]) and not (repo.path / ".claude/hooks/log").exists()
 
 
+@pytest.mark.parametrize("was", ["a link to a folder elsewhere", "a broken link", "a file"])
+def test_todays_script_runs_whatever_its_folder_once_was(repo, tmp_path, was):
+    elsewhere, folder = tmp_path / "elsewhere", repo.path / "scripts"
+    elsewhere.mkdir()
+    (elsewhere / "say.sh").write_text("echo elsewhere")
+    if was == "a file":
+        folder.write_text("")
+    else:
+        folder.symlink_to(tmp_path / "gone" if was == "a broken link" else elsewhere)
+    repo.git("add", "scripts")
+    repo.commit("Start", {"a.txt": ""}, at=T0 - HOUR)
+    made = Session(repo)
+    made.bash("ls")
+    made.commit("More", {"a.txt": "a"})
+    folder.unlink()
+    repo.write("scripts/say.sh", "echo today; git status -s")
+    (hook,) = replay(made, "--hook", "sh scripts/say.sh")["hooks"]
+    assert (elsewhere / "say.sh").read_text() == "echo elsewhere"
+    assert [firing["text"] for firing in hook["firings"]] == ["today", "today"]
+
+
 def test_paths_and_variables_in_the_command(repo, session):
     repo.write("test", "#!/bin/sh\nexit 9\n")
     repo.write("HANDOFF.md", "today")
