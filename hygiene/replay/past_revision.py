@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 from hygiene.model import Unknown
 from hygiene.repo import objects, removals, timelines
 from hygiene.repo.history import History, Version
-from hygiene.repo.timelines import Entry, Trees
+from hygiene.repo.timelines import Entry, Trees, Walk
 from hygiene.text import decode
 
 
@@ -29,12 +29,16 @@ class Revisions:
         return Unknown("this partial clone lacks that version") if content is None else decode(content)
 
     @cached_property
+    def walk(self) -> Walk:
+        return Walk(self.history.commits, self.history.log.head)
+
+    @cached_property
     def trees(self) -> Trees:
-        return Trees(self.root, self.history.log, self.history.commits)
+        return Trees(self.root, self.history.log, self.walk)
 
     @cached_property
     def ignored(self) -> set[str]:
-        return removals.ignored(self.root, self.trees.ever_removed)
+        return removals.ignored(self.root, self.trees.lost_a_file)
 
 
 class PastRevision:
@@ -44,16 +48,17 @@ class PastRevision:
     """
 
     def __init__(self, revisions: Revisions, commit: str, doubts: Mapping[str, Unknown] | None = None) -> None:
-        self._all, self._trees, self._history = revisions, revisions.trees, revisions.history
+        self._all, self._history = revisions, revisions.history
+        self._walk, self._trees = revisions.walk, revisions.trees
         self._commit, self._doubts = commit, doubts or {}
-        self._step = self._trees.step_of[commit]
+        self._step = self._walk.enters[commit]
         self._asked_paths: set[str] = set()
         self._asked_tasks: set[str] = set()
         self._counted_from: list[int] = []
 
     def _entry(self, path: str) -> Entry | None:
         self._asked_paths.add(path)
-        return self._trees.paths.at(path, self._step)
+        return self._trees.path(path).at(self._step)
 
     def _is_tracked(self, path: str) -> bool:
         entry = self._entry(path)
@@ -69,7 +74,7 @@ class PastRevision:
         return self._all.text(version.blob) if version else Unknown("git does not have its text")
 
     def text_before(self, commit: str, note: str) -> str:
-        version = self._version(self._trees.parent_of(commit), note)
+        version = self._version(self._walk.parent_of(commit), note)
         text = self._all.text(version.blob) if version else ""
         return "" if isinstance(text, Unknown) else text
 
@@ -78,15 +83,15 @@ class PastRevision:
         entry = self._entry(version.target or version.path) if version else None
         if entry is None:
             return 0
-        totals = self._trees.totals
+        totals = self._walk.totals
         self._counted_from.append(totals[entry.commit])
         return min(totals[self._commit] - totals[entry.commit], most)
 
     def removed_in(self, name: str) -> str:
         if name.startswith("/"):
             self._asked_tasks.add(name)
-            return self._trees.dropped.at(name, self._step) or ""
-        entry = self._entry(name) if name in self._trees.ever_removed else None
+            return self._trees.dropped(name).at(self._step) or ""
+        entry = self._entry(name) if name in self._trees.lost_a_file else None
         return entry.commit if entry and not entry.blob else ""
 
     def renamed_to(self, commit: str, path: str) -> str:
@@ -96,7 +101,7 @@ class PastRevision:
         if self._is_tracked(path) or any(self._is_tracked(folder[:-1]) for folder in removals.folders_of(path)):
             return True
         # What is on the disk today without being tracked may have been there all along.
-        at_head = self._trees.paths.at(path, len(self._trees.mainline) - 1)
+        at_head = self._trees.path(path).at(len(self._walk.mainline) - 1)
         return not (at_head and at_head.blob) and os.path.lexists(os.path.join(self._all.root, path))
 
     def has_namesake(self, path: str) -> bool:
@@ -112,9 +117,9 @@ class PastRevision:
 
     def next_change(self, threshold: int) -> int:
         """For a commit on the mainline: the next position there at which an answer could differ, or its length."""
-        trees, totals = self._trees, self._trees.totals
-        steps = [trees.paths.next_change(path, self._step) for path in self._asked_paths]
-        steps += [trees.dropped.next_change(task, self._step) for task in self._asked_tasks]
+        trees, mainline, totals = self._trees, self._walk.mainline, self._walk.totals
+        steps = [trees.path(path).next_change(self._step) for path in self._asked_paths]
+        steps += [trees.dropped(task).next_change(self._step) for task in self._asked_tasks]
         for start in self._counted_from:
-            steps.append(bisect_left(trees.mainline, start + threshold, key=lambda commit: totals[commit.hash]))
-        return min([len(trees.mainline), *(step for step in steps if step and step > self._step)])
+            steps.append(bisect_left(mainline, start + threshold, key=lambda commit: totals[commit.hash]))
+        return min([len(mainline), *(step for step in steps if step and step > self._step)])

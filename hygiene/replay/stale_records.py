@@ -40,7 +40,7 @@ def records(project: Project, revisions: Revisions, span: Span) -> Iterator[Stal
 
 
 def _record(project: Project, revisions: Revisions, name: str, span: Span) -> StaleRecord:
-    history, trees = revisions.history, revisions.trees
+    history, mainline = revisions.history, revisions.walk.mainline
     threshold = project.settings.notes.stale.commits
 
     @cache
@@ -56,10 +56,10 @@ def _record(project: Project, revisions: Revisions, name: str, span: Span) -> St
 
     moments = []
     position = 0
-    while position < len(trees.mainline):
-        found, holds_until = judge(trees.mainline[position].hash)
+    while position < len(mainline):
+        found, holds_until = judge(mainline[position].hash)
         moments.append((position, found))
-        edits = (trees.paths.next_change(path, position) for path in history.paths_of[name])
+        edits = (revisions.trees.path(path).next_change(position) for path in history.paths_of[name])
         position = min([holds_until, *filter(None, edits)])
 
     episodes = _episodes(moments, revisions)
@@ -69,13 +69,13 @@ def _record(project: Project, revisions: Revisions, name: str, span: Span) -> St
         revisions=len(counted),
         stale_revisions=kinds,
         episodes=[e for e in episodes if e.start < span.until and (e.end is None or e.end >= span.since)],
-        now=[finding for finding in judge(history.log.head)[0] if finding.decided] if trees.mainline else [],
+        now=[finding for finding in judge(history.log.head)[0] if finding.decided] if mainline else [],
     )
 
 
 def _episodes(moments: list[tuple[int, list[Finding]]], revisions: Revisions) -> list[StaleEpisode]:
     """`moments` holds the findings at each position of the mainline where they may have changed."""
-    mainline, totals = revisions.trees.mainline, revisions.trees.totals
+    mainline, totals = revisions.walk.mainline, revisions.walk.totals
     episodes: list[StaleEpisode] = []
     lasting: dict[str, StaleEpisode] = {}
 

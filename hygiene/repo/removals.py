@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from hygiene.checks.stale_note import tasks
@@ -17,13 +18,19 @@ class Difference(NamedTuple):
     after: str
 
 
-def differences(raw: bytes, commit: str = "") -> Iterator[Difference]:
+def difference(commit: str, about: str, path: str) -> Difference:
+    """From the two fields that `--raw -z` prints for a file."""
+    _, _, before, after, status = about.split(" ")
+    return Difference(commit, path, "" if status == "A" else before, "" if status == "D" else after)
+
+
+def _differences(raw: bytes) -> Iterator[Difference]:
     """Read what `--raw -z` prints without renames. A field that opens no entry names the commit of those after it."""
     fields = iter(raw.decode("utf-8", "replace").split("\0"))
+    commit = ""
     for field in fields:
         if field.startswith(":"):
-            _, _, before, after, status = field.split(" ")
-            yield Difference(commit, next(fields), "" if status == "A" else before, "" if status == "D" else after)
+            yield difference(commit, field, next(fields))
         else:
             commit = field.strip()
 
@@ -44,12 +51,12 @@ def removed_by(root: str, steps: Sequence[str]) -> dict[str, str]:
     raw = git.run(root, *_DIFF, "--no-renames", "--diff-filter=DM", stdin=asked)
     removed: dict[str, str] = {}
     to_manifests = []
-    for difference in differences(raw):
-        if not difference.after:
-            for name in (difference.path, *folders_of(difference.path)):
-                removed.setdefault(name, difference.commit)
-        if difference.path.endswith(tasks.MANIFEST_ENDINGS):
-            to_manifests.append(difference)
+    for change in _differences(raw):
+        if not change.after:
+            for name in (change.path, *folders_of(change.path)):
+                removed.setdefault(name, change.commit)
+        if change.path.endswith(tasks.MANIFEST_ENDINGS):
+            to_manifests.append(change)
     for commit, task in dropped_tasks(to_manifests, tasks_by_blob(root, to_manifests)):
         removed.setdefault(task, commit)
     return removed
@@ -78,8 +85,10 @@ def renames(root: str, commit: str) -> dict[str, str]:
 
 
 def ignored(root: str, paths: Iterable[str]) -> set[str]:
-    """By the rules that hold today."""
-    asked = b"".join(os.fsencode(f"./{path}\0") for path in paths)  # so that a leading colon is no magic
+    """By the rules that hold today. A path beyond a link is left out, since git would stop at it."""
+    is_link = cache(lambda folder: os.path.islink(os.path.join(root, folder[:-1])))
+    reachable = (path for path in paths if not any(map(is_link, folders_of(path))))
+    asked = b"".join(os.fsencode(f"./{path}\0") for path in reachable)  # so that a leading colon is no magic
     if not asked:
         return set()
     raw = git.run(root, "check-ignore", "--no-index", "--stdin", "-z", stdin=asked, ok=(0, 1, 128))

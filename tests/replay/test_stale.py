@@ -1,12 +1,16 @@
 """Stale notes over history, and notes whose history is hard to read."""
 
 import random
+from contextlib import closing
 
 import pytest
 
-from hygiene import engine
+from hygiene import config, engine
 from hygiene.replay import audit, note_records
+from hygiene.replay.past_revision import PastRevision, Revisions
 from hygiene.replay.repeats import Repeats
+from hygiene.repo import removals
+from hygiene.repo.history import History
 from tests.helpers import hygiene, lines
 from tests.timeline import HOUR, T0, Session, note, replay
 
@@ -110,3 +114,27 @@ def test_skipping_repeated_notes_changes_no_count(repo, monkeypatch, seed):
     scores = note_records.tallies(done.commit_calls, done.past)
     monkeypatch.setattr(Repeats, "changed", lambda *_: None)
     assert scores == note_records.tallies(done.commit_calls, done.past)
+
+
+def test_a_folder_that_became_a_link_does_not_hide_what_git_ignores(repo):
+    repo.commit("Start", {"skills/a.md": "a", "shared/a.md": "a", "local.env": "b"})
+    repo.git("rm", "-qr", "skills", "local.env")
+    (repo.path / "skills").symlink_to("shared")
+    repo.commit("Link", {".gitignore": "*.env"})
+    assert "local.env" in removals.ignored(str(repo.path), ["skills/a.md", "skills/", "local.env"])
+
+
+def test_a_folder_is_gone_only_on_the_branch_that_emptied_it(repo):
+    start = repo.commit("Start", {"old/a.py": "a", "old/deep/b.py": "b", "old.py": "c", "old0/d.py": "d"})
+    repo.git("rm", "-q", "old/a.py")
+    thinned = repo.commit("Thin")
+    repo.git("checkout", "-qb", "topic")
+    repo.git("rm", "-qr", "old")
+    emptied = repo.commit("Empty")
+    refilled = repo.commit("Refill", {"old/e.py": "e"})
+    repo.git("checkout", "-q", "main")
+    later = repo.commit("Edit", {"old/deep/b.py": "more"})
+    root = str(repo.path)
+    with closing(Revisions(root, History(root, config.load(root).notes))) as revisions:
+        commits = (start, thinned, emptied, refilled, later)
+        assert [PastRevision(revisions, commit).removed_in("old/") for commit in commits] == ["", "", emptied, "", ""]

@@ -25,7 +25,7 @@ class Gone(NamedTuple):
 def files(note: str, text: str, revision: Revision) -> list[Gone]:
     suspects = []
     for mention in mentions.of_paths(note, text):
-        path = next((path for path in mention.meanings if revision.removed_in(path)), "")
+        path = next(filter(revision.removed_in, mention.meanings), "")
         if path and not any(map(revision.has, mention.meanings)):
             suspects.append((mention, path))
     if not suspects:

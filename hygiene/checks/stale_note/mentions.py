@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import compress, repeat
 from typing import NamedTuple
 
 from hygiene import paths
@@ -17,6 +18,7 @@ _RUN = r"(?a)(?:^|[&|;(] *|\$ |=\S+ )(npm|pnpm|yarn|bun|make|pdm) ([^&|;#)]+)"
 _VALUED_OPTIONS = ("-C", "-f", "-F", "-w", "--filter", "--prefix", "--cwd", "--dir", "--workspace", "workspace")
 # Without `run`, these are the package manager's own commands, whatever scripts there once were.
 _BUILT_IN = ("install", "add", "audit", "publish", "pack", "link", "update", "upgrade", "version", "deploy", "setup")
+_Words = list[tuple[str, tuple[str, ...]]]  # a line's mentions: each as it is written, and its meanings
 
 
 class Mention(NamedTuple):
@@ -29,18 +31,21 @@ class Mention(NamedTuple):
 def of_paths(note: str, text: str) -> list[Mention]:
     home = "" if paths.is_absolute(note) else posixpath.dirname(note)
     lines = text.split("\n")
-    drawn = dict(_drawn_paths(lines)) if "─" in text else {}
-    found = []
-    for number, line in enumerate(lines, 1):
-        if number in drawn:
-            found.append(Mention(number, drawn[number], _meanings(drawn[number], home)))
-        else:
-            found += [Mention(number, *word) for word in _paths_in(line, home)]
-    return found
+    by_line = list(map(_paths_in, lines, repeat(home)))
+    if "─" in text:
+        for number, path in _drawn_paths(lines):
+            by_line[number - 1] = [(path, _meanings(path, home))]
+    return _numbered(by_line)
+
+
+def _numbered(by_line: list[_Words]) -> list[Mention]:
+    """Most lines hold no mention, and history holds millions of lines, so those are passed over in bulk."""
+    with_words = compress(enumerate(by_line, 1), by_line)
+    return [Mention(number, written, meanings) for number, words in with_words for written, meanings in words]
 
 
 @lru_cache(maxsize=16_384)  # a note's revisions share most of their lines
-def _paths_in(line: str, home: str) -> list[tuple[str, tuple[str, ...]]]:
+def _paths_in(line: str, home: str) -> _Words:
     words = [_trimmed(word) for word in re.findall(_WORD, line) if "." in word or "/" in word]
     words = [word for word in words if "." in word or "/" in word]
     for code, target in re.findall(_QUOTED, line):
@@ -94,13 +99,17 @@ def of_tasks(text: str) -> list[Mention]:
     """Only in code, since "make sure" is no command."""
     if not any(runner in text for runner in _RUNNERS):
         return []
-    found = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if not any(runner in line for runner in _RUNNERS):
-            continue
-        for code in line.split("`")[1::2] or [_bare_command(line)]:
-            for runner, rest in re.findall(_RUN, code.strip()):
-                found += [Mention(number, written, (task,)) for written, task in _tasks_run(runner, rest.split())]
+    return _numbered(list(map(_tasks_in, text.split("\n"))))
+
+
+@lru_cache(maxsize=16_384)
+def _tasks_in(line: str) -> _Words:
+    if not any(runner in line for runner in _RUNNERS):
+        return []
+    found: _Words = []
+    for code in line.split("`")[1::2] or [_bare_command(line)]:
+        for runner, rest in re.findall(_RUN, code.strip()):
+            found += [(written, (task,)) for written, task in _tasks_run(runner, rest.split())]
     return found
 
 
