@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from hygiene.agents.interface import Payloads
     from hygiene.agents.interface.loads import Loading
     from hygiene.agents.interface.registration import Lookup, Registration
-    from hygiene.agents.interface.rehearsal import Rehearsal
+    from hygiene.agents.interface.rehearsal import Definitions, Rehearsal
     from hygiene.agents.interface.transcripts import Reader, Storage
 
 DEFAULT = agents.DEFAULT
@@ -28,6 +28,10 @@ def kind_of(client: str, tool: str) -> str:
 def typed(text: str) -> str:
     """The person's own words in a user message, by the rules that every reader shares; empty if there are none."""
     return cast(str, agents.part(DEFAULT, "prompts").typed(text))
+
+
+def definitions(client: str) -> "Definitions":
+    return cast("Definitions", agents.part(client, "definitions"))
 
 
 def loading(client: str) -> "Loading":

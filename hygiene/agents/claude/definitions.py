@@ -1,14 +1,24 @@
 """The hooks that a Claude Code settings file or a plugin defines, for replay."""
 
-import difflib
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from hygiene.agents.claude import matchers
-from hygiene.agents.claude.rebuild import EVENTS
+from hygiene.agents.claude import lookup, matchers
 from hygiene.agents.interface.rehearsal import DEFAULT_TIMEOUT, Hook
 from hygiene.model import InputError
+
+EVENTS: tuple[str, ...] = (
+    *("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "UserPromptSubmit"),
+    *("SessionStart", "SessionEnd", "Stop", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact", "CwdChanged"),
+)
+
+validate = matchers.validate
+
+
+def settings_files(root: str) -> list[str]:
+    """In a home folder, the user's file is also the project's."""
+    return list(dict.fromkeys(lookup.settings_path(scope, root) for scope in ("user", "shared", "local")))
 
 
 def defined(settings: object, path: str, events: Sequence[str], timeout: float | None) -> list[Hook]:
@@ -39,6 +49,8 @@ def _handlers(where: str, groups: Any) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _event_meant(event: str) -> str:
+    import difflib
+
     known = {name.lower(): name for name in EVENTS}
     close = difflib.get_close_matches(event.lower(), known, 1, 0.88)
     return known[close[0]] if close else ""

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hygiene import places
-from hygiene.agents.claude import launch, matchers, samples, table, version
+from hygiene.agents import versions
+from hygiene.agents.claude import launch, lookup, matchers, samples, table, version
 from hygiene.agents.claude import settings as hook_settings
 from hygiene.agents.fields import Json
-from hygiene.agents.interface.registration import Hook, Release, Sample, Scope, unmatched_tools
+from hygiene.agents.interface.registration import Hook, Release, Sample, unmatched_tools
 from hygiene.model import InputError
 
 STATUS_LINE = "statusLine"
@@ -27,6 +28,7 @@ meaning = hook_settings.meaning
 malformed = hook_settings.malformed
 has_plugin = hook_settings.has_plugin
 sample = samples.sample
+settings_path = lookup.settings_path
 shell = launch.shell
 
 
@@ -35,19 +37,11 @@ def installed() -> Release:
 
 
 def release_for_install(given: str) -> Release:
-    parsed = version.parse(given)
-    if given and not parsed:
-        raise InputError(f"--client-version must be as `claude --version` prints it, such as 2.0.77, not {given!r}.")
+    parsed = versions.from_option(given, "claude", example=hook_settings.USUAL)
     release = Release(table.NAME, parsed, "option") if parsed else installed()
     if release.version < hook_settings.OLDEST:
         raise InputError(f"{release} is too old for these hooks. Run `claude update` first.")
     return release
-
-
-def settings_path(scope: Scope, root: str) -> str:
-    if scope == "user":
-        return os.path.join(places.config_dir(), "settings.json")
-    return os.path.join(root, launch.FOLDER, "settings.json" if scope == "shared" else "settings.local.json")
 
 
 def events() -> Sequence[str]:

@@ -5,10 +5,7 @@ import re
 from collections.abc import Container, Sequence
 
 from hygiene import places
-from hygiene.agents.claude import launch, matchers, mistakes, table
-from hygiene.agents.claude.definitions import defined as defined
-from hygiene.agents.claude.effects import effect as effect
-from hygiene.agents.claude.rebuild import EVENTS as EVENTS
+from hygiene.agents.claude import effects, launch, matchers, mistakes, table
 from hygiene.agents.claude.rebuild import rebuild, records
 from hygiene.agents.claude.recording import Recording
 from hygiene.agents.fields import Json
@@ -22,7 +19,7 @@ CONFIG_VARIABLE = places.CONFIG_VARIABLE
 PLUGIN_VARIABLE = launch.PLUGIN_VARIABLE
 HOW_TO_BE_HEARD = "Print JSON with hookSpecificOutput.additionalContext for the model, or systemMessage for the person."
 
-validate = matchers.validate
+effect = effects.effect
 input_mistake = mistakes.input_mistake
 matcher_mistake = mistakes.matcher_mistake
 matches = matchers.matches

@@ -1,13 +1,12 @@
 """Installing our hooks in Codex. `interface.registration` says what each name is for."""
 
-import contextlib
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
+from hygiene.agents import versions
 from hygiene.agents.claude import settings as layout
 from hygiene.agents.codex import samples, storage, table, trust
 from hygiene.agents.fields import Json
@@ -20,7 +19,6 @@ from hygiene.agents.interface.registration import (
     names_our_program,
     unmatched_tools,
 )
-from hygiene.model import InputError
 
 STATUS_LINE = ""
 OFF_SWITCH = ""  # it is in config.toml, which `problems` reads
@@ -43,20 +41,12 @@ sample = samples.sample
 
 
 def installed() -> Release:
-    program = shutil.which("codex")
-    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-        if program:
-            done = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-            version = _parse(done.stdout.decode(errors="replace"))
-            if version:
-                return Release(table.NAME, version, "program")
-    return Release(table.NAME, _TRIED, "assumed")
+    version = versions.printed_by(shutil.which("codex"))
+    return Release(table.NAME, version, "program") if version else Release(table.NAME, _TRIED, "assumed")
 
 
 def release_for_install(given: str) -> Release:
-    version = _parse(given)
-    if given and not version:
-        raise InputError(f"--client-version must be as `codex --version` prints it, such as 0.177.3, not {given!r}.")
+    version = versions.from_option(given, "codex", example=_TRIED)
     return Release(table.NAME, version, "option") if version else installed()
 
 
@@ -154,8 +144,3 @@ def _matches(hook: Hook, tool: str) -> bool:
         return matcher == "*" or any(re.search(pattern, name) for name in _TOOLS[tool])
     except re.error:
         return False
-
-
-def _parse(text: str) -> Version:
-    found = re.search(r"(\d+)\.(\d+)\.(\d+)", text)
-    return tuple(map(int, found.groups())) if found else ()

@@ -7,18 +7,16 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from hygiene.agents import versions
 from hygiene.agents.claude import launch
-from hygiene.agents.claude.version import parse as parse_version
 from hygiene.agents.copilot import payloads, samples, storage, table
 from hygiene.agents.copilot import settings as hook_settings
 from hygiene.agents.fields import Json, mapping, string
 from hygiene.agents.files import is_inside
-from hygiene.agents.interface.registration import Hook, Release, Sample, Scope, Version, unmatched_tools
-from hygiene.model import InputError
+from hygiene.agents.interface.registration import Hook, Release, Sample, Scope, unmatched_tools
 from hygiene.text import decode
 
 STATUS_LINE = ""
@@ -37,15 +35,13 @@ shell = launch.shell
 
 
 def installed() -> Release:
-    version = _asked()
+    version = versions.printed_by(shutil.which("copilot"), must_say=table.NAME)  # a tool of Amazon's has that name
     return Release(table.NAME, version, "program") if version else Release(table.NAME, hook_settings.TRIED, "assumed")
 
 
 def release_for_install(given: str) -> Release:
-    parsed = parse_version(given)
-    if given and not parsed:
-        raise InputError(f"--client-version must be as `copilot --version` prints it, such as 1.0.102, not {given!r}.")
-    return Release(table.NAME, parsed, "option") if parsed else installed()
+    version = versions.from_option(given, "copilot", example=hook_settings.TRIED)
+    return Release(table.NAME, version, "option") if version else installed()
 
 
 def settings_path(scope: Scope, root: str) -> str:
@@ -108,18 +104,6 @@ def _matches(hook: Hook, tool: str) -> bool:
         return re.fullmatch(string(hook.handler.get("matcher")) or ".*", tool) is not None
     except re.error:  # the client skips such a hook
         return False
-
-
-def _asked() -> Version | None:
-    program = shutil.which("copilot")
-    if not program:
-        return None
-    try:
-        done = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    answer = done.stdout.decode(errors="replace")
-    return parse_version(answer) if "Copilot CLI" in answer else None  # a tool of Amazon's has the same name
 
 
 def _is_trusted(folder: str) -> bool:

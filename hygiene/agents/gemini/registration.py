@@ -3,10 +3,10 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 
+from hygiene.agents import versions
 from hygiene.agents.claude import settings as layout  # Gemini CLI lays its hooks out as Claude Code does
 from hygiene.agents.fields import Json, field
 from hygiene.agents.gemini import samples, storage, table, trust
@@ -19,7 +19,6 @@ from hygiene.agents.interface.registration import (
     names_our_program,
     unmatched_tools,
 )
-from hygiene.model import InputError
 
 STATUS_LINE = ""
 OFF_SWITCH = ""  # it is nested, so `remarks` and `problems` tell of it
@@ -41,28 +40,12 @@ sample = samples.sample
 
 
 def installed() -> Release:
-    program = shutil.which("gemini")
-    version = _asked(program) if program else None
+    version = versions.printed_by(shutil.which("gemini"))
     return Release(table.NAME, version, "program") if version else Release(table.NAME, _TRIED, "assumed")
 
 
-def _asked(program: str) -> Version | None:
-    try:
-        done = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return None if done.returncode else _parsed(done.stdout.decode(errors="replace"))
-
-
-def _parsed(text: str) -> Version | None:
-    found = re.search(r"\d+\.\d+\.\d+", text)
-    return tuple(map(int, found[0].split("."))) if found else None
-
-
 def release_for_install(given: str) -> Release:
-    version = _parsed(given)
-    if given and not version:
-        raise InputError(f"--client-version must be as `gemini --version` prints it, such as 0.72.0, not {given!r}.")
+    version = versions.from_option(given, "gemini", example=_TRIED)
     return Release(table.NAME, version, "option") if version else installed()
 
 

@@ -14,7 +14,8 @@ that the client lacks: `opencode` has only `loading`, and `gemini` has all that 
     registration  settings files, trust and doctor's samples      interface/registration.py
     lookup        which settings load in a worktree or subfolder  interface/registration.py
     status        the status line's input                         StatusInput in agents/__init__.py
-    rehearsal     replaying other people's hooks                  interface/rehearsal.py
+    definitions   other people's hooks in a settings file         interface/rehearsal.py
+    rehearsal     replaying those hooks                           interface/rehearsal.py
 
 - Hold each part to its protocol in the package's `__init__.py`, as the others do, so that mypy checks it.
 - Add the package to the contract "Only agents/ knows a client" in pyproject.toml, and take it out of `unsupported`.

@@ -83,10 +83,24 @@ class Recording(Protocol):
     def text(self) -> str: ...
 
 
+class Definitions(Protocol):
+    """The module `definitions`. Every replay loads it, to see whether the user has hooks, so it stays light."""
+
+    EVENTS: tuple[str, ...]  # those that can be rebuilt
+
+    def settings_files(self, root: str) -> list[str]:
+        """The files that may define hooks for a project."""
+
+    def defined(self, settings: object, path: str, events: Sequence[str], timeout: float | None) -> list[Hook]:
+        """The hooks in a parsed settings file: all, or those of `events`."""
+
+    def validate(self, matcher: str) -> None:
+        """Raise `InputError` if the client could not use it."""
+
+
 class Rehearsal(Protocol):
     """The module `rehearsal`."""
 
-    EVENTS: tuple[str, ...]  # those that can be rebuilt
     FOLDER: str  # the name of the client's own folder, in a home or a project
     VARIABLE_PREFIX: str  # of the client's environment variables, which a replayed hook must not inherit
     PROJECT_VARIABLE: str
@@ -108,12 +122,6 @@ class Rehearsal(Protocol):
 
     def matcher_mistake(self, hook: Hook, offered: Collection[str]) -> tuple[str, str] | None:
         """The same for a matcher that can fit nothing."""
-
-    def defined(self, settings: object, path: str, events: Sequence[str], timeout: float | None) -> list[Hook]:
-        """The hooks in a parsed settings file: all, or those of `events`."""
-
-    def validate(self, matcher: str) -> None:
-        """Raise `InputError` if the client could not use it."""
 
     def moments(self, files: Sequence[str], events: Container[str], copied: Container[str]) -> list[Moment]:
         """One session's moments, in order. `copied` holds the `line_ids` that another session owns."""

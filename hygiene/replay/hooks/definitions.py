@@ -15,18 +15,17 @@ from hygiene.text import decode
 def given(
     commands: Sequence[str], events: Sequence[str], matcher: str, timeout: float | None, client: str = clients.DEFAULT
 ) -> list[Hook]:
-    rehearsal = clients.rehearsal(client)
-    rehearsal.validate(matcher)
+    clients.definitions(client).validate(matcher)
     if timeout is not None and not math.isfinite(timeout):
         raise InputError("--timeout takes a number of seconds.")
     if not all(command.strip() for command in commands):
         raise InputError("--hook needs a command, as in --hook 'python3 my_hook.py'.")
-    chosen = event_names(events, client) or (rehearsal.event_name("Result"),)
+    chosen = event_names(events, client) or (clients.rehearsal(client).event_name("Result"),)
     return [Hook(command, client, chosen, matcher, timeout=timeout or DEFAULT_TIMEOUT) for command in commands]
 
 
 def event_names(events: Sequence[str], client: str) -> tuple[str, ...]:
-    known = clients.rehearsal(client).EVENTS
+    known = clients.definitions(client).EVENTS
     names = tuple(dict.fromkeys(name.strip() for event in events for name in event.split(",")))
     for name in names:
         if name not in known:
@@ -43,7 +42,7 @@ def from_settings(path: str, events: Sequence[str], timeout: float | None, clien
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
     wanted = event_names(events, client)
-    hooks = clients.rehearsal(client).defined(settings, path, wanted, timeout)
+    hooks = clients.definitions(client).defined(settings, path, wanted, timeout)
     if not hooks:
         raise InputError(f"{path} has no hooks{' for ' + ', '.join(wanted) if wanted else ''}.")
     return list(dict.fromkeys(hooks))

@@ -1,12 +1,17 @@
-"""All of `hygiene replay`'s output: the audit, the user's own hooks, and what was delivered."""
+"""All of `hygiene replay`'s output: the audit, the user's own hooks, and what was delivered.
+
+What only some options need is imported where it is used, so that a plain replay starts quickly.
+"""
 
 from typing import Any
 
-from hygiene.replay.report import delivery, leads, overview_json, rules, stale
+from hygiene.replay.report import delivery, leads, rules, stale
 from hygiene.replay.report.results import Results
 
 
 def data(results: Results) -> dict[str, Any]:
+    from hygiene.replay.report import overview_json
+
     fields = overview_json.data(results.audit, results.wishes.explain)
     fields |= leads.data(results)
     fields["delivery"] = delivery.data(results.deliveries)

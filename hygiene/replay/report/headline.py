@@ -1,6 +1,6 @@
 """The JSON's headline, and the sentences that it shares with the report.
 
-None says that nothing was due where nothing could be scored.
+Where nothing could be scored, no sentence here may say that nothing was due.
 """
 
 import os

@@ -3,11 +3,9 @@
 import os
 import shlex
 from collections.abc import Iterator
-from typing import get_args
 
 from hygiene import paths
 from hygiene.agents import clients
-from hygiene.agents.interface.registration import Scope
 from hygiene.model import InputError
 from hygiene.replay.audit import Audit
 from hygiene.replay.hooks import definitions
@@ -31,10 +29,9 @@ def _standing_orders(audit: Audit) -> Iterator[str]:
 
 
 def _other_hooks(root: str) -> Iterator[str]:
-    registration = clients.registration(clients.DEFAULT)
-    for file in dict.fromkeys(registration.settings_path(scope, root) for scope in get_args(Scope)):
+    for file in filter(os.path.isfile, clients.definitions(clients.DEFAULT).settings_files(root)):
         try:
-            hooks = definitions.from_settings(file, (), None) if os.path.isfile(file) else []
+            hooks = definitions.from_settings(file, (), None)
         except (InputError, OSError):  # it has none; or `doctor` says what is wrong with it
             continue
         theirs = [hook for hook in hooks if "hygiene-hook" not in hook.line and (hook.is_void or not hook.skipped)]

@@ -12,7 +12,7 @@ from hygiene.render.document import Block, Bullets, Heading, Paragraph, Table
 from hygiene.replay.audit import Audit
 from hygiene.replay.hooks import checkout
 from hygiene.replay.hooks.runner import Run
-from hygiene.replay.hooks.score import Comparison, Score
+from hygiene.replay.hooks.score import Comparison, Occasion, Score
 from hygiene.replay.hooks.trial import Gate, HookRecord, Outcome
 from hygiene.store.redact import safe_excerpt
 from hygiene.text import excerpt, plural, tail
@@ -21,7 +21,7 @@ LIMITS = (
     "Hooks run in a scratch clone, rebuilt for each moment as far as the transcripts allow, with a throw-away home. "
     "This is not a sandbox: they have your permissions and your network."
 )
-EXAMPLES = 3
+_EXAMPLES = 3
 AUDIENCES = {(True, True): "both", (True, False): "model", (False, True): "person", (False, False): "nobody"}
 _AUDIENCE_WORDS = {"both": "the model and the person", "model": "the model", "person": "the person", "nobody": "nobody"}
 
@@ -47,7 +47,7 @@ def options_for(hook: Hook, expect: str | None) -> str:
 
 
 def notices(audit: Audit, outcome: Outcome) -> list[str]:
-    """Of each repository that lacks a file which the scratch clone should have had."""
+    """A notice for each repository that lacks a file which the scratch clone should have had."""
     commits: dict[str, set[str]] = {}
     for session, commit in {(run.session, run.commit) for record in outcome.records for run in record.runs}:
         project = audit.past.home_of(session)
@@ -119,7 +119,7 @@ def _hook(outcome: Outcome, record: HookRecord) -> Iterator[Block]:
         seen = ", ".join(f"{_AUDIENCE_WORDS[who]} ({count:,})" for who, count in audiences(record).most_common())
         where = plural(len({run.session for run in fired}), "session")
         yield Paragraph(f"In {where}, seen by {seen}.")
-        yield _examples("fired", fired, said=True)
+        yield _firings(fired)
     problems = list(_problems(record)) if fired and name != "unheard" else []
     if problems:
         yield Bullets(problems)
@@ -145,21 +145,23 @@ def _problems(record: HookRecord) -> Iterator[str]:
             + clients.rehearsal(record.hook.client).HOW_TO_BE_HEARD
         )
     errors = Counter(safe_excerpt(run.effect.error, 200) for run in record.crashed)
-    for error, count in errors.most_common(EXAMPLES):
+    for error, count in errors.most_common(_EXAMPLES):
         first = next(run for run in record.crashed if safe_excerpt(run.effect.error, 200) == error)
         blocked = " The client would have blocked there." if first.effect.blocked else ""
         where = f"first on {first.id}: {excerpt(first.about, 60)}"
         yield f"{plural(count, 'crash', 'crashes')}: {error} ({where}).{blocked}"
 
 
-def _examples(title: str, runs: Sequence[Run], said: bool = False) -> Table:
+def _examples(title: str, runs: Sequence[Run] | Sequence[Occasion]) -> Table:
+    rows = [(times.minute(run.time), run.id, excerpt(run.about, 50)) for run in runs[:_EXAMPLES]]
+    return Table((title, "id", "on"), rows)
+
+
+def _firings(runs: Sequence[Run]) -> Table:
     rows = [
-        (times.minute(run.time), excerpt(run.about, 36), safe_excerpt(run.effect.text, 44))
-        if said
-        else (times.minute(run.time), run.id, excerpt(run.about, 50))
-        for run in runs[:EXAMPLES]
+        (times.minute(run.time), excerpt(run.about, 36), safe_excerpt(run.effect.text, 44)) for run in runs[:_EXAMPLES]
     ]
-    return Table((title, "on", "it said") if said else (title, "id", "on"), rows)
+    return Table(("fired", "on", "it said"), rows)
 
 
 def percent(score: Score) -> str:
@@ -173,8 +175,7 @@ def _score(check: str, usual: str, hook: Hook, score: Score) -> Iterator[Block]:
         ("against", "due", "fired", "missed", "false", "unknown", "coverage"), [(check, *counts, percent(score))]
     )
     if score.missed:
-        rows = [(times.minute(miss.time), miss.id, excerpt(miss.about, 50)) for miss in score.missed[:EXAMPLES]]
-        yield Table(("missed", "id", "on"), rows)
+        yield _examples("missed", score.missed)
     if score.false:
         yield _examples("false", score.false)
     remarks = []
@@ -186,7 +187,8 @@ def _score(check: str, usual: str, hook: Hook, score: Score) -> Iterator[Block]:
             else f"Try `--event {usual}`."
         )
         remarks.append(f"For {score.unreached:,} of those missed, the hook was not run at all. {hint}")
-    if hidden := sum(not miss.in_clone for miss in score.missed):
+    hidden = sum(not miss.in_clone for miss in score.missed)
+    if hidden:
         remarks.append(f"For {hidden:,} of those missed, git lacks the note as it was, so the hook could not see it.")
     if remarks:
         yield Bullets(remarks)
@@ -205,7 +207,7 @@ def _comparison(found: Comparison, per_call: bool) -> Iterator[Block]:
     if found.changed:
         yield Paragraph(f"On {plural(len(found.changed), 'call')} both fired, but with other words or to other effect:")
         rows = [(old.id, *(safe_excerpt(run.effect.text, 36) for run in (old, new))) for old, new in found.changed]
-        yield Table(("id", "1 said", "2 said"), rows[:EXAMPLES])
+        yield Table(("id", "1 said", "2 said"), rows[:_EXAMPLES])
 
 
 def _given(score: Score) -> str:

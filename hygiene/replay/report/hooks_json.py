@@ -13,7 +13,8 @@ from hygiene.store.redact import safe_excerpt
 
 def data(outcome: Outcome) -> dict[str, Any]:
     fields: dict[str, Any] = {"hooks": [_hook(outcome, record) for record in outcome.records]}
-    if found := outcome.comparison:
+    found, gate = outcome.comparison, outcome.gate
+    if found:
         fields["comparison"] = {
             "calls": found.calls,
             "both": found.both,
@@ -21,7 +22,7 @@ def data(outcome: Outcome) -> dict[str, Any]:
             "only_second": [run.id for run in found.only_second],
             "changed": [run.id for run, _ in found.changed],
         }
-    if gate := outcome.gate:
+    if gate:
         fields["gate"] = {
             "result": "PASS" if gate.passed else "FAIL",
             "fail_under": gate.threshold,

@@ -7,7 +7,7 @@ from hygiene.checks import destructive
 from hygiene.coffee.report import recurring as recurring_words
 from hygiene.guard import replay_report as guard_replay
 from hygiene.render.document import Block, Bullets, Heading, Paragraph, Ranked
-from hygiene.replay.report import delivery, explain, headline, leads, overview, recurring, rules, stale
+from hygiene.replay.report import delivery, headline, leads, overview, recurring, rules, stale
 from hygiene.replay.report.hints import hints
 from hygiene.replay.report.notices import notices
 from hygiene.replay.report.results import REPLAY, Results
@@ -70,6 +70,8 @@ def _asked_for(results: Results) -> Iterator[Iterable[Block]]:
     if wishes.deliveries:
         yield delivery.blocks(results.deliveries)
     if wishes.explain:
+        from hygiene.replay.report import explain
+
         yield explain.blocks(audit)
 
 

@@ -99,13 +99,15 @@ def _guard(audit: Audit) -> Iterator[Lead]:
 
 
 def _hooks(results: Results) -> Iterator[Lead]:
-    for record in results.hooks.records if results.hooks else ():
+    if results.hooks is None:
+        return
+    from hygiene.replay.report.hooks import options_for
+
+    for record in results.hooks.records:
         name, evidence, fix = record.verdict
         if name in ("dead", "unheard"):
-            from hygiene.replay.report.hooks import options_for
-
             sentence = f"The hook `{excerpt(record.hook.line, 50).replace('`', '')}` is {name}. {evidence} {fix}"
-            command = f"{REPLAY} {options_for(record.hook, results.hooks and results.hooks.options.expect)}"
+            command = f"{REPLAY} {options_for(record.hook, results.hooks.options.expect)}"
             yield Lead("hook", record.hook.line, len(record.runs), True, sentence.rstrip(), command)
 
 

@@ -23,8 +23,8 @@ _MOST_WEEKS = 8
 
 def sentence(record: RuleRecord) -> str:
     occasions, broken = len(record.occasions), len(record.breaches)
-    owed_or_text = occasions > broken or record.rule.requires or record.rule.requires_change
-    how_often = f"on {broken:,} of {plural(occasions, 'occasion')}" if owed_or_text else plural(broken, "time")
+    can_be_kept = occasions > broken or record.rule.requires or record.rule.requires_change
+    how_often = f"on {broken:,} of {plural(occasions, 'occasion')}" if can_be_kept else plural(broken, "time")
     return f"The rule `{record.rule.id}` was broken {how_often}, in {plural(record.sessions, 'session')}."
 
 
@@ -41,11 +41,8 @@ def blocks(audit: Audit, deliveries: Deliveries, verbose: bool) -> Iterator[Bloc
 
 def _row(record: RuleRecord) -> tuple[str | int, ...]:
     counts = len(record.occasions), len(record.breaches), len(record.having("undecided"))
-    return (
-        record.rule.id,
-        *counts,
-        f"broken in {plural(record.sessions, 'session')}" if record.breaches else record.verdict,
-    )
+    verdict = f"broken in {plural(record.sessions, 'session')}" if record.breaches else record.verdict
+    return record.rule.id, *counts, verdict
 
 
 def gate(audit: Audit) -> Paragraph:
@@ -76,9 +73,8 @@ def examples(record: RuleRecord) -> list[Finding]:
 
 def _example(finding: Finding) -> str:
     why = safe_excerpt((finding.details or {}).get("why", ""), 240)
-    return f"{times.minute(finding.time)} `{safe_excerpt(finding.subject, 60)}`. {why} ({finding.id})".replace(
-        "  ", " "
-    )
+    parts = times.minute(finding.time), f"`{safe_excerpt(finding.subject, 60)}`.", why, f"({finding.id})"
+    return " ".join(filter(None, parts))
 
 
 def explanations(findings: Sequence[Finding]) -> Iterator[Block]:
@@ -90,8 +86,9 @@ def explanations(findings: Sequence[Finding]) -> Iterator[Block]:
         if "changed" in details:
             steps.append(_step(details["changed"], f"changed {details['changed']['path']}"))
         if "run" in details:
-            outcome = {"unsure": "its outcome is not shown"}.get(details["run"]["state"], details["run"]["state"])
-            steps.append(_step(details["run"], f"ran `{details['run']['command']}`: {outcome}"))
+            run = details["run"]
+            outcome = "its outcome is not shown" if run["state"] == "unsure" else run["state"]
+            steps.append(_step(run, f"ran `{run['command']}`: {outcome}"))
         steps.append(_step({"id": finding.id, "time": finding.time}, safe_excerpt(finding.subject, 80)))
         yield Bullets([*steps, *filter(None, [safe_excerpt(details["why"], 400)])])
 
