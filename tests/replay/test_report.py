@@ -1,3 +1,6 @@
+import json
+import re
+
 from hygiene.model import Size
 from hygiene.replay.report.overview import sparkline
 from tests.helpers import hygiene, hygiene_json, lines
@@ -18,9 +21,31 @@ def test_explain_shows_an_accidental_hit_and_any_call_by_its_id(repo):
     listing = session.bash("ls", "a.py")
     path = session.save()
     assert 'summary accepts it: the output has `]` in "abc Fix DAYS[2026]"' in hygiene("replay", "--explain").stdout
-    one = hygiene("replay", path, "--explain", listing).stdout
-    assert ("a.py" in one, "DAYS" in one) == (True, False)
+    shown = hygiene("replay", path, "--explain", listing).stdout
+    assert ("a.py" in shown, "DAYS" in shown) == (True, False)
     assert "neither a file nor a call's id" in hygiene("replay", "--explain", "toolu_none").stderr
+
+
+def test_a_start_that_fits_many_ids_lists_them(repo):
+    session = Session(repo)
+    ids = [session.bash(f"ls folder{number}", f"output{number}") for number in range(12)]
+    shown = hygiene("replay", session.save(), "--explain", "t", ids[0]).stdout
+    assert "12 ids begin with `t`" in shown
+    assert [id in shown for id in ids] == [True, False, *[True] * 10]
+    assert ("output0" in shown, shown.count("output")) == (True, 1)
+    assert len(hygiene_json("replay", "--explain", "t")["explained"]) == 12
+
+
+def test_a_plain_replay_loads_no_page_and_no_runner_of_hooks(repo, monkeypatch):
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}
+    repo.write(".claude/settings.json", json.dumps({"hooks": hooks}))
+    session = Session(repo)
+    session.bash("ls")
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    done = hygiene("replay", session.save())
+    assert "To test 1 hook of yours" in done.stdout and "hygiene.replay.report.layout" in done.stderr
+    unused = r"hygiene\S*\.(?:page|\w+_json|explain|trial|runner|cases|registration|payloads|rebuild)\b"
+    assert re.findall(unused, done.stderr) == []
 
 
 def test_transcript_text_stays_text(repo):

@@ -1,6 +1,7 @@
 """`replay --explain`: for each call, the command, the output, the evidence and each detector's reason."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 from hygiene.model import Call, Result
 from hygiene.render import times
@@ -9,9 +10,12 @@ from hygiene.replay import rule_records
 from hygiene.replay.audit import Audit
 from hygiene.replay.report import rules
 from hygiene.replay.settle import Settled
+from hygiene.text import excerpt
 
 _SHORT = (1_200, 20)  # characters and lines, when every commit call is shown
 _LONG = (20_000, 400)
+_MOST_IN_FULL = 5  # calls for one start of an id
+_MOST_LISTED = 10
 
 
 def explained(audit: Audit) -> list[tuple[Call, Result | None, Settled | None]]:
@@ -26,24 +30,53 @@ def explained(audit: Audit) -> list[tuple[Call, Result | None, Settled | None]]:
 
 
 def blocks(audit: Audit) -> Iterator[Block]:
-    room = _LONG if audit.request.asked else _SHORT
-    for call, result, commit_call in explained(audit):
-        yield Heading(f"{call.id} ({call.tool}, {times.minute(call.time)}, session {call.session[:8]})")
-        yield Verbatim(_clipped(f"$ {call.command}" if call.command else call.path or call.tool, *room))
-        if result is None:
-            yield Paragraph("The transcript has no result.")
-        elif result.output.strip():
-            yield Paragraph(f"Output ({result.status}):")
-            yield Verbatim(_clipped(result.output, *room))
-        elif call.kind == "shell" or result.output:
-            yield Paragraph(f"No output ({result.status}).")
-        found = [f"{f.check}: {f.message}" for f in audit.every_finding if f.id == call.id]
-        yield Bullets([*(_reasons(commit_call) if commit_call else ["It is not a commit call."]), *found])
-    breaches = rule_records.asked_about(audit)
-    yield from rules.explanations(breaches)
+    """A start that fits many ids gets a short list of them, in place of their evidence."""
+    asked = audit.request.asked
+    calls, rule_findings = explained(audit), rule_records.asked_about(audit)
+    every = {finding.id: (finding.time, finding.subject) for finding in rule_findings}
+    every |= {call.id: (call.time, call.command or call.path or call.tool) for call, _, _ in calls}
+    fitting = {start: {id: every[id] for id in every if id.startswith(start)} for start in asked}
+    precise = tuple(start for start in asked if len(fitting[start]) <= _MOST_IN_FULL)
+
+    def is_wanted(id: str) -> bool:
+        return not asked or id in asked or id.startswith(precise)
+
+    findings = defaultdict(list)
+    for finding in audit.every_finding:
+        findings[finding.id].append(finding)
+    for call, result, commit_call in calls:
+        if is_wanted(call.id):
+            yield from _call(call, result, _LONG if asked else _SHORT)
+            reasons = _reasons(commit_call) if commit_call else ["It is not a commit call."]
+            yield Bullets([*reasons, *(f"{finding.check}: {finding.message}" for finding in findings[call.id])])
+    yield from rules.explanations([found for found in rule_findings if found.kind in asked or is_wanted(found.id)])
+    explained_rules = {finding.kind for finding in rule_findings}
     for record in rule_records.records(audit):
-        if record.rule.id in audit.request.asked and not any(finding.kind == record.rule.id for finding in breaches):
+        if record.rule.id in asked and record.rule.id not in explained_rules:
             yield Paragraph(f"`{record.rule.id}`: {record.verdict}.")
+    for start, found in fitting.items():
+        if start not in precise and start not in every:
+            yield from _choices(start, found)
+
+
+def _call(call: Call, result: Result | None, room: tuple[int, int]) -> Iterator[Block]:
+    yield Heading(f"{call.id} ({call.tool}, {times.minute(call.time)}, session {call.session[:8]})")
+    yield Verbatim(_clipped(f"$ {call.command}" if call.command else call.path or call.tool, *room))
+    if result is None:
+        yield Paragraph("The transcript has no result.")
+    elif result.output.strip():
+        yield Paragraph(f"Output ({result.status}):")
+        yield Verbatim(_clipped(result.output, *room))
+    elif call.kind == "shell" or result.output:
+        yield Paragraph(f"No output ({result.status}).")
+
+
+def _choices(start: str, found: Mapping[str, tuple[float, str]]) -> Iterator[Block]:
+    """`found` has the time and the subject of each id. The ids are not in a table, which would cut or fold them."""
+    latest = sorted(found, key=lambda id: found[id][0])[-_MOST_LISTED:]
+    which = f" These are the last {len(latest)}:" if len(latest) < len(found) else ""
+    yield Paragraph(f"{len(found):,} ids begin with `{start}`. Give more of the one that you mean.{which}")
+    yield Verbatim("\n".join(f"{times.minute(found[id][0])}  {id}  {excerpt(found[id][1], 40)}" for id in latest))
 
 
 def _reasons(commit_call: Settled) -> Iterator[str]:
