@@ -64,7 +64,7 @@ def _command_modules() -> dict[str, str]:
 
 
 def run() -> None:
-    gc.set_threshold(5_000)  # replay makes many small objects, and few cycles
+    gc.set_threshold(50_000)  # replay makes many small objects, and few cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -43,39 +43,46 @@ class Waker:
 
     def __init__(self, triggers: Triggers) -> None:
         self._triggers = triggers
-        self._covering: dict[tuple[type, str], list[tuple[str, Trigger]]] = {}
+        self._covering: dict[tuple[type, str, str], list[tuple[str, Trigger]]] = {}
 
     def woken(self, event: Event) -> list[str]:
         """The checks' modules, each once."""
-        call = event.call if isinstance(event, Result) else event
-        if not isinstance(call, Call):
-            return list(dict.fromkeys(module for module, _ in self._candidates(type(event), "")))
-        candidates = self._candidates(type(event), call.kind)
-        if not candidates:
-            return []
+        call = None
+        key: tuple[type, str, str]
+        if type(event) is Result:
+            call, key = event.call, (Result, event.call.kind, _state(event))
+        elif type(event) is Call:
+            call, key = event, (Call, event.kind, "")
+        else:
+            key = type(event), "", ""
+        if key not in self._covering:
+            self._covering[key] = self._candidates(*key)
         modules = []
-        places = (call.cwd, call.command) if call.command else call.paths
-        state = _state(event)
-        for module, trigger in candidates:
-            if module not in modules and trigger.fits(call.command, call.dialect, places, state):
+        for module, trigger in self._covering[key]:
+            if module not in modules and (call is None or _fits(trigger, call, state=key[2])):
                 modules.append(module)
         return modules
 
-    def _candidates(self, event_type: type, kind: str) -> list[tuple[str, Trigger]]:
-        if (event_type, kind) not in self._covering:
-            every = ((module, trigger) for module, own in self._triggers.items() for trigger in own)
-            self._covering[event_type, kind] = [pair for pair in every if pair[1].covers(event_type.__name__, kind)]
-        return self._covering[event_type, kind]
+    def _candidates(self, event_type: type, kind: str, state: str) -> list[tuple[str, Trigger]]:
+        return [
+            (module, trigger)
+            for module, own in self._triggers.items()
+            for trigger in own
+            if trigger.covers(event_type.__name__, kind) and (not kind or trigger.takes(state))
+        ]
 
 
-def _state(event: Event) -> str:
-    if not isinstance(event, Result):
-        return ""
-    if event.cut:
+def _fits(trigger: Trigger, call: Call, state: str) -> bool:
+    places = (call.cwd, call.command) if call.command else call.paths
+    return trigger.fits(call.command, call.dialect, places, state)
+
+
+def _state(result: Result) -> str:
+    if result.cut:
         return "cut"
-    if event.flagged:
+    if result.status != "ok" and result.flagged:
         return "failed"
-    return "created" if event.created else ""
+    return "created" if result.created else ""
 
 
 class _DictStore:
@@ -106,15 +113,18 @@ class Engine:
         """What the checks find in the next event of its session."""
         found = []
         for module in self._waker.woken(event):
-            check, context = self._prepare(module, event.session)
-            for finding in self._run(check, event, context):
-                found.append((check, finding._replace(check=check.name)))
+            check, findings = self._findings_of(module, event)
+            found += [(check, finding) for finding in findings]
         return found
 
     def findings(self, events: Iterable[Event]) -> Iterator[Finding]:
         for event in events:
-            for _, finding in self.judge(event):
-                yield finding
+            for module in self._waker.woken(event):
+                yield from self._findings_of(module, event)[1]
+
+    def _findings_of(self, module: str, event: Event) -> tuple[Check, list[Finding]]:
+        check, context = self._prepare(module, event.session)
+        return check, [finding._replace(check=check.name) for finding in self._run(check, event, context)]
 
     def _prepare(self, module: str, session: str) -> tuple[Check, Context]:
         if (module, session) not in self._prepared:

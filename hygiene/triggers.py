@@ -28,13 +28,16 @@ class Trigger:
         """Whether it is for this type of event and this kind of tool."""
         return event == self.event and (not self.kinds or kind in self.kinds)
 
+    def takes(self, state: str) -> bool:
+        return not self.states or state in self.states
+
     def fits(self, command: str, dialect: str, paths: tuple[str, ...], state: str) -> bool:
         """Whether a call that it covers meets its other conditions."""
-        if self.states and state not in self.states:
+        if not self.takes(state):
             return False
         if self.paths:
             joined = "\0".join(paths).lower().replace("\\", "/")
-            if not any(fragment in joined for fragment in self.paths):
+            if not any(map(joined.__contains__, self.paths)):
                 return False
         if self.phrases is None:
             return True

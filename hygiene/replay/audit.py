@@ -109,18 +109,12 @@ def run(request: Request, progress: Progress = no_progress) -> Audit:
     _place_sessions(audit)
     audit.commit_calls = settle(scan, audit.project_map)
     past = audit.past = Past(scan, audit.project_map, audit.commit_calls)
-    with ExitStack() as stack:
-        revisions = {
-            project: stack.enter_context(closing(Revisions(project.root, project.history)))
-            for project in audit.project_map.projects
-            if project.history
-        }
-        evidence = Evidence(scan, past, audit.project_map, {call.call.id: call for call in audit.commit_calls})
-        scan.findings = guard_trees.settled(scan.findings, evidence, None if request.each_project else audit.settings)
-        for finding in (*scan.findings, *_findings_with_git(audit, _needs_git_otherwise, revisions)):
-            (audit.tallies if finding.action == "tally" else audit.other_findings).append(finding)
-        for project, own in revisions.items():
-            audit.stale += stale_records.records(project, own, request.span)
+    evidence = Evidence(scan, past, audit.project_map, past.settled)
+    with_git: list[Finding] = []
+    shared_settings = None if request.each_project else audit.settings
+    guard_trees.settle(evidence, shared_settings, meanwhile=lambda: with_git.extend(_read_past_files(audit)))
+    for finding in (*scan.findings, *with_git):
+        (audit.tallies if finding.action == "tally" else audit.other_findings).append(finding)
     of_sizes = _findings_with_git(audit, _sizes_notes, revisions={}, skip_repeats=True)
     audit.findings = engine.once([*audit.other_findings, *of_sizes])
     scores = note_records.tallies(audit.commit_calls, past)
@@ -137,6 +131,20 @@ def run(request: Request, progress: Progress = no_progress) -> Audit:
         )
     )
     return audit
+
+
+def _read_past_files(audit: Audit) -> list[Finding]:
+    """Make the records of stale notes, and return the findings of the checks that ask what files held."""
+    with ExitStack() as stack:
+        revisions = {
+            project: stack.enter_context(closing(Revisions(project.root, project.history)))
+            for project in audit.project_map.projects
+            if project.history
+        }
+        findings = list(_findings_with_git(audit, _needs_git_otherwise, revisions))
+        for project, own in revisions.items():
+            audit.stale += stale_records.records(project, own, audit.request.span)
+    return findings
 
 
 def _sizes_notes(check: Check) -> bool:

@@ -1,7 +1,7 @@
 """Judging the guard's undecided calls again, on the working tree as it can be rebuilt."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from hygiene.checks import Check, Context, destructive
 from hygiene.config import Settings
 from hygiene.engine import Engine
 from hygiene.model import Call, Finding
+from hygiene.replay import cores, workers
 from hygiene.replay.past import Past
 from hygiene.replay.projects import ProjectMap
 from hygiene.replay.scan import Scan
@@ -32,31 +33,59 @@ class Evidence(NamedTuple):
     commit_calls: Mapping[str, Settled]
 
 
-def settled(findings: Sequence[Finding], evidence: Evidence, settings: Settings | None) -> list[Finding]:
-    """The findings, with the guard's doubts decided, dropped or given a likely answer.
+def settle(evidence: Evidence, settings: Settings | None, meanwhile: Callable[[], object]) -> None:
+    """Decide the guard's doubts in the scan's findings, drop them, or give them a likely answer.
 
-    With no `settings`, each session has its own project's.
+    With no `settings`, each session has its own project's. `meanwhile` runs while workers rebuild the trees.
     """
+    scan = evidence.scan
     doubts: dict[str, list[Finding]] = defaultdict(list)
     kept: list[Finding] = []
-    for finding in findings:
+    for finding in scan.findings:
         is_doubt = finding.check == destructive.NAME and not finding.decided
         (doubts[finding.session] if is_doubt else kept).append(finding)
-    places = (
-        evidence.project_map.locate(path) for session in evidence.scan.sessions.values() for path in session.touched
-    )
-    written = {place.path for place in places if place} if doubts else set()
-    for session, own in doubts.items():
-        project = evidence.past.home_of(session)
-        if project is None or project.history is None:
-            kept += own
-            continue
-        files = evidence.scan.sessions[session].files
-        with closing(objects.Reader(project.root)) as reader:
-            rebuilder = Rebuilder(files, project, evidence.project_map, evidence.commit_calls, reader)
-            second_look = _SecondLook(rebuilder, project.history, written, settings or project.settings, evidence.scan)
-            kept += filter(None, map(second_look.judged, sorted(own, key=lambda finding: finding.time)))
-    return kept
+    written = _written(evidence) if doubts else set()
+    weights = {session: _weight(session, evidence) for session in doubts}
+    is_worth_forking = cores.CAN_FORK and sum(weights.values()) > workers.BATCH_BYTES
+
+    def look_again(session: str) -> Scan:
+        return _looked_again(doubts[session], evidence, written, settings)
+
+    largest_first = sorted(doubts, key=weights.__getitem__, reverse=True)
+    looks = dict(cores.outcomes(look_again, largest_first, meanwhile, in_parallel=is_worth_forking))
+    for session in doubts:
+        kept += looks[session].findings
+        scan.faults += looks[session].faults
+    scan.findings = kept
+
+
+def _weight(session: str, evidence: Evidence) -> int:
+    """How many bytes would be read again."""
+    project = evidence.past.home_of(session)
+    return sum(map(workers.weight_of, evidence.scan.sessions[session].files)) if project and project.history else 0
+
+
+def _written(evidence: Evidence) -> set[str]:
+    """The files that any session wrote whole, and a sample of those that it read or edited."""
+    touched = {path for session in evidence.scan.sessions.values() for path in session.touched}
+    return {place.path for place in map(evidence.project_map.locate, touched) if place}
+
+
+def _looked_again(doubts: list[Finding], evidence: Evidence, written: set[str], settings: Settings | None) -> Scan:
+    """What becomes of one session's doubts, and the guard's faults on the way."""
+    session = doubts[0].session
+    project = evidence.past.home_of(session)
+    if project is None or project.history is None:
+        return Scan(findings=doubts)
+    look = Scan()
+    files = evidence.scan.sessions[session].files
+    doubts = sorted(doubts, key=lambda doubt: doubt.time)
+    calls = {doubt.id for doubt in doubts}
+    with closing(objects.Reader(project.root)) as reader:
+        rebuilder = Rebuilder(files, project, evidence.project_map, evidence.commit_calls, reader, up_to=calls)
+        second_look = _SecondLook(rebuilder, project.history, written, settings or project.settings, look.note_fault)
+        look.findings += filter(None, map(second_look.judged, doubts))
+    return look
 
 
 def _is_the_guard(check: Check) -> bool:
@@ -65,11 +94,10 @@ def _is_the_guard(check: Check) -> bool:
 
 class _SecondLook:
     def __init__(
-        self, rebuilder: Rebuilder, history: History, written: set[str], settings: Settings, scan: Scan
+        self, rebuilder: Rebuilder, history: History, written: set[str], settings: Settings, on_fault: engine.OnFault
     ) -> None:
-        """`written` holds the files that any session wrote whole, and a sample of those that it read or edited."""
         self._rebuilder, self._history = rebuilder, history
-        self._settings, self._scan = settings, scan
+        self._settings, self._on_fault = settings, on_fault
         tops = {
             path: rebuilder.top_of(path)
             for call in rebuilder.calls.values()
@@ -91,7 +119,7 @@ class _SecondLook:
         judge = Engine(
             engine.triggers(self._settings, _is_the_guard),
             Context(self._settings, None, workspace),
-            self._scan.note_fault,
+            self._on_fault,
         )
         stop = next(judge.findings([call]), None)
         if stop is None:

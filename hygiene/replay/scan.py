@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from hygiene import checks, engine
@@ -26,6 +27,7 @@ from hygiene.text import excerpt
 
 _SAMPLE = 60  # of the files that a session read or edited: enough to tell which project it worked in
 _MOST_DAMAGE_LISTED = 1_000
+_BATCH = 200  # events; a step that runs many times in a row stays in the processor's cache
 _MOST_OPEN_FILES = 32  # further subagents' files are read whole, one after another
 
 
@@ -102,13 +104,14 @@ def scan(files: Iterable[str], settings: Settings, span: Span, asked: tuple[str,
     later = Waker(engine.triggers(settings, needs_git))
     failures = Collector(sparing=True)
     wants_failures = checks.is_on(checks.by_name()["tool-error"], settings)
-    for event in collector.events(files):
-        if wants_failures:
+    for events in collector.batches(files):
+        for event in events if wants_failures else ():
             failures.see(event)
-        for _, finding in at_once.judge(event):
-            found.findings.append(finding)
-        if later.woken(event) and not isinstance(event, SessionStart):  # a fork's start is known only after merging
-            found.waiting.append(_without_text(event, bool(settings.rules)) if isinstance(event, Result) else event)
+        found.findings += at_once.findings(events)
+        for event in filter(later.woken, events):
+            if not isinstance(event, SessionStart):  # a fork's start is known only after merging
+                kept = _without_text(event, bool(settings.rules)) if isinstance(event, Result) else event
+                found.waiting.append(kept)
     found.failures, found.worked = failures.observed.failures, failures.worked
     found.fates = {finding.id: found.fates[finding.id] for finding in found.findings if finding.id in found.fates}
     return found
@@ -119,34 +122,29 @@ class _Collector:
         self._found, self._span, self._asked = found, span, asked
         self._is_note = _note_test(settings.notes)
         self._searched = waking.searched_paths(settings)
+        self._seen: set[tuple[type, str]] = set()
 
     def _is_watched(self, path: str) -> bool:
         """Whether a file's text is worth decoding."""
-        return self._is_note(path) or any(fragment in path.lower() for fragment in self._searched)
+        return self._is_note(path) or any(map(path.lower().__contains__, self._searched))
 
-    def events(self, files: Iterable[str]) -> Iterator[Event]:
-        """In time order, and each once: a subagent's calls may stand both in its own file and in its parent's.
+    def batches(self, files: Iterable[str]) -> Iterator[list[Event]]:
+        """Events in time order, and each once: a subagent's calls may stand both in its own file and in its parent's.
 
         Events from before the span are given but not counted, since a check may need to remember them.
         """
-        transcripts = {Transcript(path, is_note=self._is_watched, keep_shown=True): set[str]() for path in files}
-        streams: list[Iterable[Event]] = []
-        for transcript, sessions in transcripts.items():
-            stream = _noting_sessions(transcript, sessions)
-            streams.append(stream if len(streams) < _MOST_OPEN_FILES else list(stream))
-        seen: set[tuple[type, str]] = set()
-        for event in engine.in_time_order(streams):
-            key = type(event), event.id
-            if key not in seen:
-                seen.add(key)
-                if self._count(event):
-                    yield event
-        for transcript, sessions in transcripts.items():
-            self._describe(transcript, sessions)
+        transcripts = [Transcript(path, is_note=self._is_watched, keep_shown=True) for path in files]
+        streams: list[Iterable[Event]] = [transcript.events() for transcript in transcripts]
+        streams[_MOST_OPEN_FILES:] = map(list, streams[_MOST_OPEN_FILES:])
+        events = iter(engine.in_time_order(streams))
+        while batch := list(islice(events, _BATCH)):
+            yield list(filter(self._count, batch))
+        for transcript in transcripts:
+            self._describe(transcript)
 
-    def _describe(self, transcript: Transcript, sessions: set[str]) -> None:
+    def _describe(self, transcript: Transcript) -> None:
         found = self._found
-        for session in sessions & found.sessions.keys():
+        for session in transcript.sessions & found.sessions.keys():
             found.sessions[session].files.append(transcript.path)
             found.sessions[session].versions |= transcript.versions
         found.shown += transcript.shown
@@ -163,8 +161,12 @@ class _Collector:
         found.files.append(read)
 
     def _count(self, event: Event) -> bool:
-        """Add the event to the scan, if it is within the span. False if it comes after the span."""
+        """Add the event to the scan, if it is within the span. False if it is a repeat, or comes after the span."""
         found = self._found
+        key = (Result, event.call.id) if type(event) is Result else (type(event), event.id)
+        if key in self._seen:
+            return False
+        self._seen.add(key)
         if isinstance(event, Result):
             if event.call.id in found.unanswered:
                 self._count_result(event)
@@ -186,7 +188,8 @@ class _Collector:
 
     def _count_call(self, call: Call, session: Session) -> None:
         found = self._found
-        session.last = max(session.last, call.time)
+        if call.time > session.last:
+            session.last = call.time
         found.calls[call.id] = call.session, call.time
         found.unanswered.add(call.id)
         if call.path and (call.kind == "write" or len(session.touched) < _SAMPLE):
@@ -201,8 +204,8 @@ class _Collector:
         found, call = self._found, result.call
         found.unanswered.remove(call.id)
         session = found.sessions.get(call.session)
-        if session:
-            session.last = max(session.last, result.time)
+        if session and result.time > session.last:
+            session.last = result.time
         if call.id in found.attempts:
             found.attempts[call.id] = found.attempts[call.id]._replace(result=result)
         elif call.path and self._is_note(call.path):
@@ -218,12 +221,6 @@ def _without_text(result: Result, keeps_before: bool = False) -> Result:
         return result
     before = result.before if keeps_before and result.call.kind == "write" else None
     return result._replace(call=result.call._replace(edits=()), before=before)
-
-
-def _noting_sessions(transcript: Transcript, sessions: set[str]) -> Iterator[Event]:
-    for event in transcript.events():
-        sessions.add(event.session)
-        yield event
 
 
 @cache

@@ -1,6 +1,6 @@
 """Text -> tree, by the grammar of its dialect. A grammar is loaded only when a line needs it."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from hygiene.shell.syntax import Node, Reader
 
@@ -15,21 +15,22 @@ def read(text: str, dialect: str, depth: int) -> tuple[Node, str]:
     return tree, problem
 
 
-@lru_cache(maxsize=1)  # the guard and the commit detector ask about the same line in turn
+@lru_cache(maxsize=32)  # several checks ask about the same line in turn
 def _read(text: str, dialect: str, depth: int) -> tuple[Node, str]:
-    reader = _reader(text, dialect, depth)
+    reader = _grammar(dialect)(text, depth)
     return reader.script(), reader.problem
 
 
-def _reader(text: str, dialect: str, depth: int) -> Reader:
+@cache
+def _grammar(dialect: str) -> type[Reader]:
     if dialect == "bash":
         from hygiene.shell.bash import BashReader
 
-        return BashReader(text, depth)
+        return BashReader
     if dialect == "cmd":
         from hygiene.shell.cmd import CmdReader
 
-        return CmdReader(text, depth)
+        return CmdReader
     from hygiene.shell.powershell import PowerShellReader
 
-    return PowerShellReader(text, depth)
+    return PowerShellReader

@@ -50,6 +50,12 @@ _PORTS = r"[\d.:]{1,22}:\d{1,5}(?!\S)"  # a container that is named after the pr
 # Each pattern below comes with its cues: whatever it matches holds one of them, in some case. Most texts hold none, and
 # then the pattern is neither compiled nor run.
 _NAME_CUES = "pass|pw|secret|token|credential|key|_auth|-auth|_dsn|-dsn|_pat|-pat"
+# Prose is full of those names. So these two cues stand for one of them in a place where it may have a value.
+_ASSIGNED, _AS_OPTION = "\0assigned", "\0as an option"
+_PLACES = (
+    (_ASSIGNED, rf"""(?:{_NAME_CUES})[\w-]{{0,200}}+\\?["']?[ \t]{{0,4}}[=:]"""),
+    (_AS_OPTION, rf"-[\w-]{{0,60}}?(?:{_NAME_CUES})"),
+)
 _PREFIX_CUES = (
     "k-|k_|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|glrt-|gldt-|xox|xapp-|akia|asia|aiza|ya29."
     "|npm_|hf_|whsec_|shpat_|sbp_|dop_v1_|lin_api_|pypi-|xai-|hvs.|sg.|eyj|:aa"
@@ -110,8 +116,8 @@ _PATTERNS = (
     ),
     ("bearer", r"(?i)\bbearer[ \t]{1,4}(?P<secret>[\w.~+/=-]{12,})"),
     *((cues, rf"\b{command}{_OPERAND}") for cues, command in _BEFORE_AN_OPERAND),
-    (_NAME_CUES, rf"(?i){_NAME}{_ASSIGNS}{_VALUE}"),
-    (_NAME_CUES, rf"(?i)(?<![\w-])--?[\w-]{{0,30}}?{_NAME}[ \t]{{1,4}}(?!-){_VALUE}"),
+    (_ASSIGNED, rf"(?i){_NAME}{_ASSIGNS}{_VALUE}"),
+    (_AS_OPTION, rf"(?i)(?<![\w-])--?[\w-]{{0,30}}?{_NAME}[ \t]{{1,4}}(?!-){_VALUE}"),
     (
         "pass| key | token ",
         rf"(?i)\b(?:pass(?:word|phrase)|(?:api|access|secret) (?:key|token)) (?:is|was)[ \t]{{1,4}}{_VALUE}",
@@ -141,8 +147,8 @@ _PATTERNS = (
     (_PREFIX_CUES, rf"(?<![\w-])(?P<secret>{_PREFIXED})"),
 )
 _AFTER_A_LONGER_NAME = (
-    (_NAME_CUES, rf"{_LONGER_NAME}{_ASSIGNS}{_VALUE}"),
-    (_NAME_CUES, rf"(?<![\w-])--[\w-]{{0,30}}?{_LONGER_NAME}{_OPERAND}"),
+    (_ASSIGNED, rf"{_LONGER_NAME}{_ASSIGNS}{_VALUE}"),
+    (_AS_OPTION, rf"(?<![\w-])--[\w-]{{0,30}}?{_LONGER_NAME}{_OPERAND}"),
 )
 # Every NAME=value that these commands are given is a secret, whatever its name.
 _STORES_PAIRS = (
@@ -177,14 +183,19 @@ def safe_excerpt(text: str, width: int) -> str:
 def without_home(text: str) -> str:
     """With `~` for a home folder: this user's, or anyone's in the usual places, as a transcript may come from afar."""
     home = os.path.expanduser("~").rstrip("/\\")
-    if len(home) > 3:
+    if len(home) > 3 and home in text:
         text = re.sub(rf"(?<![\w.~-]){re.escape(home)}(?![\w.-])", "~", text)
+    if "/home/" not in text and "/root" not in text and "users" not in text.casefold():
+        return text
     return re.sub(rf"""(?<![\w.~-])(?:(?:{_HOMES})[^\s/\\"':;,)]+|/root(?![\w.-]))""", "~", text)
 
 
 def _cues_in(text: str) -> set[str]:
     folded = text.casefold().replace("\u0131", "i").replace("\u0307", "")  # `(?i)` takes both Turkish i's for an i
-    return {cue for cue in _CUES if cue in folded}
+    present = set(filter(folded.__contains__, _CUES))
+    if any(map(folded.__contains__, _NAME_CUES.split("|"))):
+        present.update(cue for cue, place in _PLACES if re.search(place, folded))
+    return present
 
 
 def _cued(patterns: Iterable[tuple[str, str]], present: set[str]) -> list[str]:

@@ -98,7 +98,7 @@ def test_workers_give_the_same_report_as_one_process(repo, session, monkeypatch)
         other = Session(repo, f"n{number}", T0 + (number + 1) * HOUR)
         other.commit(f"Work {number}")
         other.save()
-    monkeypatch.setattr(workers, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(workers, "BATCH_BYTES", 1)
     with task.replay(task.Options()) as audit:
         assert overview_json.data(audit).items() <= replay().items()
 

@@ -1,6 +1,7 @@
 """What an error says of its cause, in our own words. Grouping does not depend on this: it only sharpens the advice."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Source = Literal["agent", "machine", "instructions", "unknown"]
@@ -112,6 +113,7 @@ def stand_in(program: str, other: str) -> Cause:
     )
 
 
+@lru_cache(maxsize=1024)
 def cause_of(error: str) -> Cause:
     lowered = error.lower()
     return next((cause for cause in _CAUSES if re.search(cause.sign, lowered)), UNKNOWN)

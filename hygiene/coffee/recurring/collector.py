@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from hygiene import paths
 from hygiene.coffee.recurring import errors, shapes, stand_ins
@@ -15,6 +16,7 @@ _PATIENCE = 12  # calls; a later success has little to do with the failure
 _LONGEST_CALL = 300  # seconds; the rest was probably spent waiting for a person
 _EXAMPLE = 100
 _CLOSED_PIPE = (141, -13)
+_WORD = re.compile(r"""[^\s'"=:@;]{4,}""")
 _ONLY_LOOKS = re.compile(r"(?:ls|cat|grep|rg|find|head|tail|which|wc|git (?:status|log|diff|show|branch))$")
 
 
@@ -41,6 +43,11 @@ class _Agent:
     busy_since: float = 0.0
     open: list[_Open] = field(default_factory=list)
 
+    def grow_older(self) -> None:
+        for failure in self.open:
+            failure.age += 1
+        self.open = [failure for failure in self.open if failure.age <= _PATIENCE]
+
 
 class Collector:
     """Give `see` each event of a session in order. `observed` can be pickled.
@@ -58,22 +65,24 @@ class Collector:
     def see(self, event: Event, project: str = "") -> None:
         if isinstance(event, Prompt):
             self._agents[event.session, event.agent] = _Agent(busy_since=event.time)
-        elif isinstance(event, Result) and event.id:
-            if (event.session, project) not in self._visited:
-                self._visited.add((event.session, project))
-                self.observed.visits.append(Visit(event.session, event.call.time, project))
+        elif isinstance(event, Result) and event.call.id:
+            call = event.call
+            if (call.session, project) not in self._visited:
+                self._visited.add((call.session, project))
+                self.observed.visits.append(Visit(call.session, call.time, project))
             self._see_result(event, project)
 
     def _see_result(self, result: Result, project: str) -> None:
-        call, agent = result.call, self._agents[result.session, result.agent]
-        seconds = min(max(0, result.time - (agent.busy_since or call.time)), _LONGEST_CALL)
-        agent.busy_since = result.time
-        if result.status not in ("ok", "error"):
+        call = result.call
+        agent = self._agents[call.session, call.agent]
+        began, agent.busy_since = agent.busy_since or call.time, result.time
+        is_uneventful = result.status == "ok" and call.kind != "shell" and not agent.open
+        if is_uneventful or result.status not in ("ok", "error"):
             return
+        seconds = min(max(0, result.time - began), _LONGEST_CALL)
         trouble = _shell_trouble(result) if call.kind == "shell" else _tool_trouble(result)
-        for earlier in agent.open:
-            earlier.age += 1
-        agent.open = [earlier for earlier in agent.open if earlier.age <= _PATIENCE]
+        if agent.open:
+            agent.grow_older()
         if trouble:
             part, shape, error = trouble
             agent.open.append(_Open(len(self.observed.failures), call, part))
@@ -135,28 +144,32 @@ def _shell_trouble(result: Result) -> _Trouble | None:
     failed = result.status == "error"
     if result.exit_code in _CLOSED_PIPE:
         return None
-    output = errors.ends_of(result.output)
-    line = errors.of_command(output) if failed else errors.printed_anyway(output)
+    line = "" if failed else errors.printed_anyway(result.output)
     if not (failed or line):
         return None
+    output = errors.ends_of(result.output)
+    if errors.gives_a_verdict(output, result.exit_code):
+        return None
+    line = line or errors.of_command(output)
     parts = _parts(result.call)
     if not (failed or result.excused or any(not part.proved for part in parts)):
         return None
     part = shapes.blamed(parts, line, output)
-    if errors.is_doing_its_job(part.shape if part else "", line, output, result.exit_code):
+    if errors.is_doing_its_job(part.shape if part else "", line, result.exit_code):
         return None
     shape = shapes.failing_shape(part, line) if part else ""
     if not line:
         return part, shape, "no message" if result.exit_code is None else f"exit code {result.exit_code}"
     operands = part.operands - set(shape.split()) if part else ()
-    return part, shape, errors.general_form(line, operands, _secrets_in(result.call.command))
+    return part, shape, errors.general_form(line, operands, _secrets_in(result.call.command, line))
 
 
-def _secrets_in(command: str) -> list[str]:
+def _secrets_in(command: str, error: str) -> list[str]:
     """An error may repeat a secret without the words that gave it away in the command."""
     head = command[:2_000]
-    redacted = redact(head)
-    return [word for word in re.findall(r"""[^\s'"=:@;]{4,}""", head) if word not in redacted]
+    repeated = [word for word in _WORD.findall(head) if word in error]
+    redacted = redact(head) if repeated else ""
+    return [word for word in repeated if word not in redacted]
 
 
 def _failure(result: Result, project: str, shape: str, error: str, seconds: float) -> Failure:
@@ -167,13 +180,18 @@ def _failure(result: Result, project: str, shape: str, error: str, seconds: floa
         time=result.time,
         session=call.session,
         project=project,
-        tool=safe_excerpt(call.tool, _EXAMPLE),
+        tool=_tool_name(call.tool),
         command=shape,
         error=error,
         example=safe_excerpt(call.command if call.kind == "shell" else file, _EXAMPLE),
         masked=result.status == "ok",
         seconds=round(seconds, 1),
     )
+
+
+@lru_cache(maxsize=256)
+def _tool_name(tool: str) -> str:
+    return safe_excerpt(tool, _EXAMPLE)
 
 
 def _way_past(earlier: _Open, call: Call) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import filterfalse, islice
 
 from hygiene.store.redact import MASK, redact
 from hygiene.text import excerpt, plain
@@ -9,6 +10,8 @@ from hygiene.text import excerpt, plain
 _EACH_END = 4_000  # of long output
 _WIDTH = 140
 _SHORT_OUTPUT = 8  # lines; in so few, the first is the message even if it has no word for trouble
+_LONG_OUTPUT = 60
+_NOT_RUN = (126, 127)  # the shell's codes
 _TROUBLE = (
     r"error|exception|fatal|fail(?:ed|ure|s)?\b|not found|no such|denied|cannot|can't|could(?: not|n't)|unable to"
     r"|invalid|unknown|unrecogni[sz]ed|unexpected|illegal|missing|refus|rejected|conflict|timed out|no match|no module"
@@ -20,23 +23,30 @@ _STEMS = (
     *("unexpected", "illegal", "missing", "refus", "rejected", "conflict", "timed out", "already", "is a directory"),
     *("deprecated", "panic", "hint:"),
 )
-_HAS_A_STEM = re.compile("|".join(_STEMS))
-# Whoever reports an error signs the line, or labels it.
-_SIGNED = re.compile(
-    rf"(?i)(?:(?:[\w.]{{1,40}} )?[\w.]{{0,60}}(?:error|exception)|fatal|panic)(?:\[\w+\])?:|npm (?:error|ERR!) "
-    rf"|[\w./\\()-]{{1,80}}:(?:\w+:){{0,2}} (?=.{{0,300}}?(?:{_TROUBLE}))"
+# The patterns below are for lower-case text, and start with fixed characters. Others are several times slower.
+_HAS_TROUBLE = re.compile(_TROUBLE)
+_TROUBLE_WORD = re.compile(rf"(?:{_TROUBLE})(?!\w*[/\\_-]|\w*\.\w)")
+# Whoever reports an error labels the line, or signs it.
+_LABEL = re.compile(
+    r"(?:(?:[\w.]{1,40}+ )?[\w.]{1,69}+(?:(?<=error)|(?<=exception))|fatal|panic)(?:\[\w+\])?:|npm (?:error|err!) "
 )
-_MAY_BE_SIGNED = re.compile(r"[^ :]*+ ?[^ :]*+:|(?i:npm) ")
-_ANY_TROUBLE = re.compile(rf"(?i)(?<![/\\_-])(?:{_TROUBLE})(?!\w*[/\\_-]|\w*\.\w)")  # not within a name
+_SIGNATURE = re.compile(r"[\w./\\()-]{1,80}+:(?:\w+:){0,2} ")
+_MAY_BE_SIGNED = re.compile(r"\n[^\S\n]*+((?:[^ :\n]*+ ?[^ :\n]*+:|npm ).*)")
+_NEAR = 300  # characters from a signature to the word for trouble
 _SAYS_NOTHING = re.compile(
     r"(?i)exit code -?\d+$|(?:hint|warn(?:ing)?|note|tip|usage|info|debug|failed: git)\b|[$>+|] |\d+ ?\||at |File \""
     r"|traceback |npm (?:error|ERR!)(?: code \w+| \d+)?$|\w*error:$|.*exited (?:with|\()"
 )
 _RAISED = re.compile(r"[\w.]+(?:Error|Exception)\b")
-_VERDICT = re.compile(
-    r"(?m)(?<![\w.:-])\d+ (?:fail(?:ed|ing|ures?)?|pass(?:ed|ing)?|errors?|problems?|offenses?)(?=$|[,;.)|]| in | \()"
-    r"|error TS\d{4}|^(?:--- )?FAIL(?:ED)?\b(?!: )|^test result: |^error\[E\d+\]"
-    r"|^\S+\.\w+:\d+:\d+:? |Failed: +[1-9]"
+_SENTENCE = re.compile(r"[^\W\d]{2} [^\W\d]{2,} ")
+_VERDICTS = (
+    re.compile(
+        r"(?m)\d(?<![\w.:-]\d)\d*+ (?:fail(?:ed|ing|ures?)?|pass(?:ed|ing)?|errors?|problems?|offenses?)"
+        r"(?=$|[,;.)|]| in | \()"
+    ),
+    re.compile(r"\n(?:(?:--- )?FAIL(?:ED)?\b(?!: )|test result: |error\[E\d+\]|\S+\.\w+:\d+:\d+:? )"),
+    re.compile(r"error TS\d{4}"),
+    re.compile(r"Failed: +[1-9]"),
 )
 _CHECKER = re.compile(
     r"(?:^|[ :_-])(?:tests?|lint|checks?|typecheck|verify|validate|build|compile|vet|clippy|fmt|format|e2e|spec)"
@@ -60,14 +70,39 @@ _VARIABLE_PARTS = (
 
 
 def ends_of(output: str) -> str:
-    if len(output) > 2 * _EACH_END:
-        output = f"{output[:_EACH_END]}\n{output[-_EACH_END:]}"
-    return plain(output)
+    return plain(_cut(output))
+
+
+def _cut(output: str) -> str:
+    return f"{output[:_EACH_END]}\n{output[-_EACH_END:]}" if len(output) > 2 * _EACH_END else output
+
+
+def _untagged(output: str) -> str:
+    return re.sub(r"</?\w*error>", "", output) if "error>" in output else output
 
 
 def _lines(output: str) -> list[str]:
-    lines = (line.strip() for line in re.sub(r"</?\w*error>", "", output).split("\n"))
-    return [line for line in lines if line]
+    return list(filter(None, map(str.strip, _untagged(output).split("\n"))))
+
+
+def _is_signed(line: str) -> bool:
+    lowered = line.lower()
+    if _LABEL.match(lowered):
+        return True
+    signature = _SIGNATURE.match(lowered)
+    if not signature:
+        return False
+    trouble = _HAS_TROUBLE.search(lowered, signature.end(), signature.end() + 2 * _NEAR)
+    return trouble is not None and trouble.start() <= signature.end() + _NEAR
+
+
+def _tells_of_trouble(line: str) -> bool:
+    """Whether it has a word for trouble that is not part of a name."""
+    lowered = line.lower()
+    found = _TROUBLE_WORD.search(lowered)
+    while found and lowered.endswith(("/", "\\", "_", "-"), 0, found.start()):
+        found = _TROUBLE_WORD.search(lowered, found.start() + 1)
+    return found is not None
 
 
 def of_tool(output: str) -> str:
@@ -78,48 +113,54 @@ def of_tool(output: str) -> str:
 
 def of_command(output: str) -> str:
     """The telling line of a failed command; empty if there is none."""
-    suspects = [line for line in _lines(output) if _HAS_A_STEM.search(line.lower()) and not _SAYS_NOTHING.match(line)]
+    lines = _lines(output)
     if "Traceback (most recent call last)" in output:
-        raised = [line for line in suspects if _RAISED.match(line)]
+        raised = [line for line in lines if _RAISED.match(line) and not _SAYS_NOTHING.match(line)]
         if raised:
             return raised[-1]
-    for is_telling in (_SIGNED.match, _ANY_TROUBLE.search):
-        for line in suspects:
-            if is_telling(line):
+    for is_telling in (_is_signed, _tells_of_trouble):
+        for line in lines:
+            if is_telling(line) and not _SAYS_NOTHING.match(line):
                 return line
-    lines = [line for line in _lines(output) if not _SAYS_NOTHING.match(line)]
-    sentences = [line for line in lines if re.search(r"[^\W\d]{2,} [^\W\d]{2,} ", line)]
-    return sentences[0] if sentences and len(lines) <= _SHORT_OUTPUT else ""
+    said = list(islice(filterfalse(_SAYS_NOTHING.match, lines), _SHORT_OUTPUT + 1))
+    if len(said) > _SHORT_OUTPUT:
+        return ""
+    return next(filter(_SENTENCE.search, said), "")
 
 
 def printed_anyway(output: str) -> str:
-    """The telling line of a command that seemed to succeed. Long output is more likely to be quoting one."""
+    """The telling line in the output of a command that seemed to succeed. Long output is more likely to quote one."""
+    output = _cut(output)
+    if output.count("\n") > _LONG_OUTPUT:
+        return ""
+    output = plain(output)
     breaks = output.count("\n")
-    if breaks > 60 or not _may_tell(output, is_short=breaks <= _SHORT_OUTPUT):
+    is_short = breaks <= _SHORT_OUTPUT
+    if breaks > _LONG_OUTPUT or not _may_tell(output.lower(), is_short):
         return ""
     line = of_command(output)
-    is_all_there_is = breaks <= _SHORT_OUTPUT and (_ANY_TROUBLE.search(line) or "hint:" in output)
-    return line if is_all_there_is or _SIGNED.match(line) else ""
+    is_all_there_is = is_short and (_tells_of_trouble(line) or "hint:" in output)
+    return line if is_all_there_is or _is_signed(line) else ""
 
 
-def _may_tell(output: str, is_short: bool) -> bool:
+def _may_tell(lowered: str, is_short: bool) -> bool:
     """A quick test that most output of a command that worked does not pass."""
     if is_short:
-        return bool(_HAS_A_STEM.search(output.lower()))
-    # Only a signed line counts, and its colon comes within the first two words.
-    lines = [line for line in _lines(output) if _MAY_BE_SIGNED.match(line)]
-    return any(_HAS_A_STEM.search(line.lower()) and _SIGNED.match(line) for line in lines)
+        return any(map(lowered.__contains__, _STEMS))
+    return any(map(_is_signed, _MAY_BE_SIGNED.findall("\n" + _untagged(lowered))))
 
 
-def is_doing_its_job(shape: str, error: str, output: str, exit_code: int | None) -> bool:
+def is_doing_its_job(shape: str, error: str, exit_code: int | None) -> bool:
     """Whether the failure is the answer that was asked for: that of a test, a linter, a build or a search."""
-    if exit_code in (126, 127):
-        return False
-    if _VERDICT.search(output):
-        return True
     if shape in _ANSWER_BY_STATUS or shape.endswith(" grep"):
-        return exit_code in (1, None) and not _SIGNED.match(error)
-    return bool(_CHECKER.search(shape)) and not _NEVER_RAN.search(error)
+        return exit_code in (1, None) and not _is_signed(error)
+    return exit_code not in _NOT_RUN and bool(_CHECKER.search(shape)) and not _NEVER_RAN.search(error)
+
+
+def gives_a_verdict(output: str, exit_code: int | None) -> bool:
+    """Whether the output is plainly that of a test, a linter or a compiler, whatever the command was."""
+    lines = "\n" + output
+    return exit_code not in _NOT_RUN and any(verdict.search(lines) for verdict in _VERDICTS)
 
 
 def general_form(error: str, operands: Iterable[str] = (), secrets: Iterable[str] = ()) -> str:

@@ -16,7 +16,7 @@ _LABELS = ("error", "fatal", "warning", "usage", "invalid", "unknown")
 
 def answered_by(part: Part, parts: Sequence[Part], error: str, output: str) -> str:
     """The program that the usage line or the error names as its own, if the command line has no such word."""
-    usages = _USAGE.findall(output)
+    usages = _USAGE.findall(output) if "sage:" in output or "USAGE:" in output else []
     signature = _SIGNATURE.match(error)
     is_rejection = cause_of(error) is WRONG_ARGUMENTS
     # A wrapper shows the program as its subcommand, or says that it has no such subcommand.
@@ -27,6 +27,8 @@ def answered_by(part: Part, parts: Sequence[Part], error: str, output: str) -> s
     if is_rejection and not any(other.has_subcommands for other in parts):
         speakers = [*(name for name, _ in usages), *(signature.groups() if signature else ())]
         names += [] if part.name in speakers else speakers
+    if not names:
+        return ""
     words = (word for other in parts for text in (*other.wrappers, other.name, *other.args) for word in text.split())
     known = {*_LABELS, *map(program, words)}
     return next((name for name in names if name not in known and redact(name) == name), "")

@@ -21,6 +21,7 @@ from typing import NamedTuple, Protocol
 from hygiene.agents import clients
 from hygiene.agents.interface.rehearsal import Effect, Hook, Moment, Rehearsal
 from hygiene.render.progress import Progress, no_progress
+from hygiene.replay import cores
 from hygiene.replay.hooks.files import remove
 from hygiene.replay.hooks.process import Processes
 from hygiene.replay.hooks.scratch import Scratch
@@ -28,7 +29,6 @@ from hygiene.replay.hooks.stage import Stage
 from hygiene.replay.hooks.uncommitted import uncommitted
 from hygiene.replay.tree.rebuilding import Rebuilder
 from hygiene.replay.tree.state import Tree
-from hygiene.replay.workers import cores
 from hygiene.span import Span
 from hygiene.store.redact import safe_excerpt
 
@@ -93,7 +93,7 @@ def run(plan: Plan, recordings: Sequence[Recording], past: HookPast, progress: P
     events = {event for hook in plan.hooks for event in hook.events}
     rehearsal = plan.rehearsal
     copies = _copied_lines(rehearsal, recordings)
-    workers = max(1, min(len(recordings), cores()))
+    workers = max(1, min(len(recordings), cores.count()))
     found = Runs([[] for _ in plan.hooks], Counter(), set())
     idle: SimpleQueue[list[Scratch]] = SimpleQueue()
 

@@ -2,11 +2,11 @@
 
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from hygiene import engine
 from hygiene.agents.transcript import Transcript
-from hygiene.model import Call, Edit, Prompt, Result
+from hygiene.model import Call, Edit, Event, Prompt, Result
 from hygiene.replay.projects import Project, ProjectMap
 from hygiene.replay.settle import Settled
 from hygiene.replay.tree import file_commands, git_commands
@@ -32,11 +32,13 @@ class Rebuilder:
         project_map: ProjectMap,
         commit_calls: Mapping[str, Settled],
         reader: objects.Reader | None = None,
+        up_to: Collection[str] = (),
     ) -> None:
+        """With `up_to`, reading stops soon after the last of the calls with those ids."""
         self._project, self._project_map, self._commit_calls = project, project_map, commit_calls
         self._reader = reader
         self._trees: dict[str, Tree] = {}
-        streams = [list(Transcript(file, is_note=lambda path: True).events()) for file in files]
+        streams = [list(_events(file, up_to)) for file in files]
         self.calls = {event.id: event for stream in streams for event in stream if isinstance(event, Call)}
         events = (event for event in engine.in_time_order(streams) if isinstance(event, Result | Prompt))
         unique: dict[tuple[type, str], Result | Prompt] = {}
@@ -131,7 +133,8 @@ class Rebuilder:
         command, tree, result = step.command, step.tree, step.result
         git = git_call(command)
         is_here = git is None or git.folder is None or self.top_of(git.folder) == step.top
-        before = dict(tree.work), dict(tree.index)
+        is_undone = failed and not command.redirects  # it probably did nothing, but may have done a part
+        before = (dict(tree.work), dict(tree.index)) if is_undone else ({}, {})
         try:
             file_commands.redirect(step)
             if git is None:
@@ -142,7 +145,7 @@ class Rebuilder:
             tree.doubt_everything(f"what `{excerpt(_shown(command), 40)}` did")
             if isinstance(unknown, HeadMoved) and not failed:
                 tree.move_to(self._commit_at(result.time, self._next_branch(result)), sure=False)
-        if failed and not command.redirects:  # it probably did nothing, but may have done a part
+        if is_undone:
             touched = [path for path, file in tree.work.items() if before[0].get(path) is not file]
             tree.work, tree.index = before
             tree.doubt(touched)
@@ -169,6 +172,17 @@ class Rebuilder:
                 is_so = file.same_as(tree.base.file(path))
                 tree.put(path, file if is_so else tree.base.file(path))
         tree.listed = False
+
+
+def _events(file: str, up_to: Collection[str]) -> Iterator[Event]:
+    times: dict[str, float] = {}
+    for event in Transcript(file, is_note=lambda path: True).events():
+        if isinstance(event, Call):
+            if event.id in up_to:
+                times[event.id] = event.time
+            elif times and len(times) == len(up_to) and event.time > max(times.values()):
+                return
+        yield event
 
 
 def _edited(tree: Tree, path: str, edit: Edit) -> bool:

@@ -1,5 +1,6 @@
 """A working tree as three layers over one commit: HEAD, the index and the files. Paths are from the tree's top."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 from hygiene.config import globs
 from hygiene.repo import gitpython, objects
 from hygiene.text import decode
+
+_ENTRY = re.compile(r"(\d+) \w+ (\w+)\t([^\0]+)\0")
 
 
 class File(NamedTuple):
@@ -41,8 +44,7 @@ class Commit:
         if not self.hash:
             return {}
         listing = gitpython.run(self.repository, "ls-tree", "-r", "-z", "--full-tree", self.hash, ok=(0, 128))
-        rows = (row.decode("utf-8", "replace").partition("\t") for row in listing.split(b"\0") if row)
-        return {path: (about.split()[0], about.split()[2]) for about, _, path in rows}
+        return {path: (mode, blob) for mode, blob, path in _ENTRY.findall(listing.decode("utf-8", "replace"))}
 
     def file(self, path: str) -> File:
         if path not in self.entries:
@@ -129,7 +131,7 @@ class Tree:
 
     def doubt_everything(self, why: str = "") -> None:
         """With no `why`, nothing is known to have changed: the person merely had the chance."""
-        self.doubt(list(self.work))
+        self.doubt([path for path, file in self.work.items() if file.exact])
         self.folders.clear()
         self.confirmed.clear()
         self.listed = False
