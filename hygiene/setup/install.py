@@ -14,8 +14,8 @@ from hygiene.agents import clients
 from hygiene.agents.fields import Json
 from hygiene.agents.interface.registration import Hook, Registration, Release, Scope, command_of
 from hygiene.model import InputError
-from hygiene.repo import git, note_versions
-from hygiene.setup import choice, client_files, our_commands, receipts
+from hygiene.repo import note_versions
+from hygiene.setup import choice, client_files, exclusion, our_commands, receipts
 from hygiene.setup.client_files import SCOPES, Change, SettingsFile
 from hygiene.setup.receipts import Touched
 from hygiene.store import user_files
@@ -206,14 +206,9 @@ def _status_line(line: object, kept: str | None) -> Json:
 
 def _keep_out_of_git(client: Registration, root: str, path: str) -> Iterator[str]:
     """The file names a path on this machine, so `git add -A` must not pick it up. Gives what to say of that."""
-    if places.repository_root(root) and not note_versions.is_ignored(root, path):
-        exclude = os.path.join(root, git.line(root, "rev-parse", "--git-path", "info/exclude"))
-        old = user_files.read(exclude)
-        rule = os.fsencode("/" + client_files.in_project(client, "local", root))
-        rules = (old or b"").splitlines()
-        if rule not in rules:
-            user_files.replace(exclude, b"\n".join([*rules, rule, b""]), old)
-            yield f"The file names a path on this machine, so it is now listed in {exclude}, and git ignores it."
+    line = exclusion.of(client, root)
+    if line and not note_versions.is_ignored(root, path) and line.add():
+        yield f"The file names a path on this machine, so it is now listed in {line.file}, and git ignores it."
 
 
 def _remarks(

@@ -1,11 +1,8 @@
-"""`hygiene uninstall`: take our entries out of a client's settings, and put back what they replaced.
-
-The line that install added to `.git/info/exclude` stays, and so does all stored data.
-"""
+"""`hygiene uninstall`: take our entries out of a client's settings, and put back what they replaced. Data stays."""
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hygiene import places
@@ -15,7 +12,8 @@ from hygiene.agents.interface.registration import Registration, Scope, command_o
 from hygiene.coffee.store import ledger_files
 from hygiene.guard.snapshots.store import Store
 from hygiene.model import InputError
-from hygiene.setup import choice, client_files, our_commands, receipts
+from hygiene.repo.git import GitError
+from hygiene.setup import choice, client_files, exclusion, our_commands, receipts
 from hygiene.setup.client_files import Change, SettingsFile
 from hygiene.setup.receipts import Touched
 from hygiene.store import user_files
@@ -33,14 +31,8 @@ def uninstall(folder: str, scope: Scope, dry_run: bool = False, client_name: str
     client = clients.registration(client_name)
     root = places.project_root(folder)
     path = client.settings_path(scope, root)
-    changes = []
-    for real, touched in {os.path.realpath(path): None, **receipts.load(path).touched}.items():
-        is_target = real == os.path.realpath(path)
-        file = client_files.load(client, path if is_target else real)
-        values = _without_us(client, file.values, touched) if is_target else file.values
-        values = client.adding(values, touched.hooks if touched else [])
-        if file.raw is not None and values != file.values:
-            changes.append(Change(file.path, file.raw, _content(client, file, values, touched)))
+    touched = receipts.load(path).touched
+    changes = list(_changes(client, path, touched))
     if not dry_run:
         changes = [client_files.backed_up(change) for change in changes]
         for change in changes:
@@ -48,7 +40,45 @@ def uninstall(folder: str, scope: Scope, dry_run: bool = False, client_name: str
         receipts.discard(path)
         if scope != "user" and any(change.new is None for change in changes):
             _remove_empty_folders(os.path.dirname(path), root)
-    return Uninstalled(path, changes, _data_left(root), list(_still_installed(client_name, root, path)), dry_run)
+    remarks = list(_still_installed(client_name, root, path))
+    if scope != "user" and path == client.settings_path("local", root):
+        own = touched.get(os.path.realpath(path))
+        was_there_before = bool(own and own.original)
+        is_gone = not os.path.exists(path) or any(change.path == path and change.new is None for change in changes)
+        remarks += _take_back_exclusion(client_name, root, is_as_before=is_gone or was_there_before, dry_run=dry_run)
+    return Uninstalled(path, changes, _data_left(root), remarks, dry_run)
+
+
+def _changes(client: Registration, path: str, touched: Mapping[str, Touched]) -> Iterator[Change]:
+    """Our entries leave the file at `path`, and every file gets back the hooks that install took from it."""
+    target = os.path.realpath(path)
+    for real in dict.fromkeys([target, *touched]):
+        own = touched.get(real)
+        file = client_files.load(client, path if real == target else real)
+        values = _without_us(client, file.values, own) if real == target else file.values
+        values = client.adding(values, own.hooks if own else [])
+        if file.raw is not None and values != file.values:
+            yield Change(file.path, file.raw, _content(client, file, values, own))
+
+
+def _take_back_exclusion(client_name: str, root: str, is_as_before: bool, dry_run: bool) -> Iterator[str]:
+    """Let git see the local settings file again, unless that would lay a private file open. Gives what to say."""
+    try:
+        line = exclusion.of(clients.registration(client_name), root)
+    except GitError:  # the hooks can be removed without git
+        return
+    if line is None or not line.is_ours():
+        return
+    others = (tree for tree in places.worktrees(root) if os.path.realpath(tree) != os.path.realpath(root))
+    if any(scope == "local" for tree in others for scope, _ in choice.files_with_hooks(client_name, tree)):
+        yield f"Our line in {line.file} stays, since another worktree still has our hooks."
+    elif not is_as_before:
+        yield f"Our line in {line.file} stays, since the file that it hides now holds settings of yours."
+    elif dry_run:
+        yield f"Our line in {line.file} would be removed."
+    else:
+        line.remove()
+        yield f"Our line in {line.file} was removed."
 
 
 def _remove_empty_folders(folder: str, root: str) -> None:
@@ -74,11 +104,11 @@ def _content(client: Registration, file: SettingsFile, values: Json, touched: To
     if touched and touched.original is None and not values and not os.path.islink(file.path):
         return None
     original = user_files.read(touched.original) if touched and touched.original else None
-    with contextlib.suppress(InputError):
-        if original is not None and client.meaning(client_files.parse(client, original, file.path)) == client.meaning(
-            values
-        ):
-            return original
+    if original is not None:
+        with contextlib.suppress(InputError):
+            before = client_files.parse(client, original, file.path)
+            if client.meaning(before) == client.meaning(values):
+                return original
     return file.rendered(values)
 
 

@@ -104,6 +104,39 @@ def test_a_project_install_stays_out_of_git_and_leaves_nothing_behind(repo):
     assert os.listdir(repo.path) == [".git"]
 
 
+@pytest.mark.parametrize("before", [b"*.log\n", b"*.log\r\n", b"/.claude/settings.local.json\n"])
+def test_uninstall_takes_only_our_line_out_of_gits_exclude_file(repo, before):
+    exclude = repo.write(".git/info/exclude", before)
+    run("install")
+    installed = exclude.read_bytes()
+    assert installed.startswith(before) and repo.git("status", "--porcelain") == ""
+    run("uninstall", "--dry-run")
+    assert exclude.read_bytes() == installed
+    run("uninstall")
+    assert exclude.read_bytes() == before
+
+
+def test_our_exclude_line_stays_while_it_hides_settings_that_came_later(repo):
+    run("install")
+    file = repo.path / ".claude/settings.local.json"
+    file.write_text(json.dumps(read(file) | {"env": {"KEY": "private"}}))
+    assert "stays, since the file that it hides now holds settings of yours" in run("uninstall")
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_our_exclude_line_goes_with_the_last_worktrees_hooks(repo, tmp_path, monkeypatch):
+    repo.commit()
+    repo.git("worktree", "add", "-q", tmp_path / "other")
+    exclude = repo.write(".git/info/exclude", "")
+    assert hygiene("install", cwd=tmp_path / "other").returncode == 0
+    run("install")
+    assert "another worktree still has our hooks" in run("uninstall")
+    monkeypatch.chdir(tmp_path / "other")
+    assert repo.git("-C", tmp_path / "other", "status", "--porcelain") == ""
+    run("uninstall")
+    assert exclude.read_bytes() == b""
+
+
 @pytest.mark.parametrize(("name", "options"), [("settings.json", ["--shared"]), ("settings.local.json", [])])
 def test_a_file_in_git_gets_no_machine_path(repo, name, options):
     repo.commit(files={f".claude/{name}": "{}"})
