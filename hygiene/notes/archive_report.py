@@ -1,14 +1,18 @@
 """What `hygiene archive` moved."""
 
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from hygiene import sizes
+from hygiene.notes import inline_entries
 from hygiene.notes.archive import Archived
+from hygiene.notes.archive_order import Entry
 from hygiene.render.document import Block, Paragraph, Table, as_text
 from hygiene.text import excerpt, plural
 
 _NO_SIGN = "only for room"
+_MOST_APART = 8  # entries without a heading that are listed one by one
 
 
 def text(result: Archived) -> str:
@@ -19,13 +23,9 @@ def text(result: Archived) -> str:
     if not result.moved:
         return as_text([Paragraph(f"{result.note} has {size}. There is nothing to move."), *remarks])
     moved, has = ("Would move", "would have") if result.dry_run else ("Moved", "now has")
-    rows = [
-        (excerpt(section.title, 60), section.end - section.start, evidence.why or _NO_SIGN, _age(basis, date))
-        for section, basis, date, evidence in result.moved
-    ]
     blocks: list[Block] = [
-        Paragraph(f"{moved} {plural(len(rows), 'section')} from {result.note} to {result.archive}:"),
-        Table(("Section", "lines", "why", "age"), rows),
+        Paragraph(f"{moved} {plural(len(result.moved), 'section')} from {result.note} to {result.archive}:"),
+        Table(("Section", "lines", "why", "age"), [_row(group) for group in _grouped(result.moved)]),
         Paragraph(f"{result.note} {has} {size}."),
     ]
     if not result.dry_run:
@@ -33,10 +33,37 @@ def text(result: Archived) -> str:
     return as_text([*blocks, *remarks])
 
 
-def _age(basis: str, date: datetime | None) -> str:
-    if date is None:
+def _grouped(moved: Sequence[Entry]) -> list[list[Entry]]:
+    """A log's old rows, bullets or paragraphs share a line when they are many. A guess always has its own."""
+    by_reason: dict[str, list[Entry]] = defaultdict(list)
+    groups = []
+    for entry in moved:
+        is_plain_entry = entry.section.level == inline_entries.LEVEL and not entry.is_guess
+        group = by_reason[entry.evidence.why] if is_plain_entry else []
+        if not group:
+            groups.append(group)
+        group.append(entry)
+    lines = []
+    for group in groups:
+        lines += [group] if len(group) > _MOST_APART else [[entry] for entry in group]
+    return lines
+
+
+def _row(group: Sequence[Entry]) -> tuple[str, int, str, str]:
+    oldest, newest = group[0], group[-1]
+    title, age = excerpt(oldest.section.title, 60), _age(oldest)
+    if len(group) > 1:
+        title = f"{len(group):,} entries, up to {excerpt(newest.section.title, 36)}"
+        age = " to ".join(dict.fromkeys([age, _age(newest)]))
+    lines = sum(entry.section.end - entry.section.start for entry in group)
+    return title, lines, oldest.evidence.why or _NO_SIGN, age
+
+
+def _age(entry: Entry) -> str:
+    if entry.date is None:
         return "-"
-    return f"{date:%Y-%m-%d} by git blame" if basis == "blame" else f"{date:%Y-%m-%d}"
+    day = f"{entry.date:%Y-%m-%d}"
+    return f"{day} by git blame" if entry.basis == "blame" else day
 
 
 def data(result: Archived) -> dict[str, Any]:

@@ -198,6 +198,17 @@ def test_a_table_loses_its_old_rows_and_both_files_have_its_head(repo, top, step
     assert (repo.path / "HANDOFF-archive.md").read_text().endswith("\n\n" + head + "".join(rows[:count][::step]))
 
 
+@pytest.mark.parametrize(("head", "form"), [("| Date | What |\n|---|---|\n", "| {} | {} |\n"), ("", "- {}: {}\n")])
+def test_many_rows_or_bullets_are_reported_on_one_line(repo, head, form):
+    rows = [form.format(f"2025-{1 + row // 28:02}-{1 + row % 28:02}", "work") for row in range(300)]
+    repo.write("HANDOFF.md", f"# T\n\n{section('Rules', 150)}## Log\n\n{head}{''.join(rows)}")
+    listed = hygiene_json("archive", "HANDOFF.md", "--dry-run")["moved"]
+    said = hygiene("archive", "HANDOFF.md").stdout
+    assert len(listed) > 100 and len(said.splitlines()) < 12
+    assert f"{len(listed)} entries, up to {listed[-1]['title']}" in said
+    assert f"2025-01-01 to {listed[-1]['date']}" in said
+
+
 @pytest.mark.parametrize("divider", ["**{}**\n", "\n**{}**\n\n", "=== {} ===\n", "--- {} ---\n", "\n{}\n"])
 def test_a_note_without_headings_is_cut_at_its_dates(repo, divider):
     code = "```\n=== 2026-07-01 ===\n```\n"
