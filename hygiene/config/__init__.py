@@ -71,18 +71,21 @@ def combine(user: Table, project: Table, skipped: list[InputError] | None = None
 
 def user_table() -> Table:
     path = places.user_settings_file()
-    return Table(parse(_read(path) or "", path), path)
+    return _table(_read(path) or b"", path)
 
 
 def project_table(root: str) -> Table:
     own, pyproject = places.project_settings_files(root)
-    text = _read(own)
-    if text is not None:
-        return Table(parse(text, own), own)
-    text = _read(pyproject) or ""
+    raw = _read(own)
+    if raw is not None:
+        return _table(raw, own)
+    raw = _read(pyproject) or b""
     # Someone else's broken pyproject.toml is not our error unless it speaks of us.
-    values = parse(text, pyproject) if "hygiene" in text else {}
-    return Table(values, pyproject).table("tool").table("hygiene")
+    return _table(raw if "hygiene" in decode(raw) else b"", pyproject).table("tool").table("hygiene")
+
+
+def _table(raw: bytes, path: str) -> Table:
+    return Table(parse(decode(raw, source=path), path), path)
 
 
 def parse(text: str, source: str) -> dict[str, Any]:
@@ -96,12 +99,12 @@ def parse(text: str, source: str) -> dict[str, Any]:
         raise InputError(f"{source} is not valid TOML: {error}.") from None
 
 
-def _read(path: str) -> str | None:
+def _read(path: str) -> bytes | None:
     if os.path.exists(path) and not os.path.isfile(path):  # reading a pipe or a device might never end
         raise InputError(f"{path} is not an ordinary file.")
     try:
         with open(path, "rb") as file:
-            return decode(file.read(), source=path)
+            return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

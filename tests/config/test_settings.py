@@ -56,6 +56,13 @@ def test_settings_saved_on_windows(tmp_path, encoding):
     assert load(tmp_path, "max_lines = 7\r\n".encode(encoding)).notes.limits.lines == 7
 
 
+@pytest.mark.parametrize("broken", [b"name =", b"# caf\xe9\n"])
+def test_a_broken_pyproject_is_our_error_only_if_it_speaks_of_us(tmp_path, broken):
+    assert load(tmp_path, broken, "pyproject.toml").notes.limits == Size()
+    with pytest.raises(InputError, match=r"pyproject\.toml"):
+        load(tmp_path, b"[tool.hygiene]\n" + broken, "pyproject.toml")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
