@@ -78,7 +78,7 @@ def check(
     if by_growth and not places.repository_root(root):
         raise InputError(f"{'--staged' if staged else '--base'} needs a git repository, and {root} is not in one.")
     found = _staged(root, settings, rules) if staged else _on_disk(root, settings, rules)
-    problems = [] if named else _missing(root, settings, [note.name for note in found], staged)
+    problems = [] if named else _missing(root, project, [note.name for note in found], staged)
     if problems and not staged and not _has_only_samples(root, settings, found):
         raise InputError(" ".join(problems))
     sessions = [] if named or staged else loads.sessions(root, settings.session_limits, may_fail=not by_growth)
@@ -176,14 +176,23 @@ def _staged(root: str, settings: NoteSettings, named: dict[str, NoteRule]) -> li
     return sorted(by_file.values())
 
 
-def _missing(root: str, settings: NoteSettings, names: Sequence[str], staged: bool) -> list[str]:
-    absent = note_files.missing(root, settings, names)
-    if absent or names:
+def _missing(root: str, settings: config.Settings, names: Sequence[str], staged: bool) -> list[str]:
+    """A sentence for each note that the settings require and that is not there, or for there being no note at all."""
+    absent = note_files.missing(root, settings.notes, names)
+    if absent:
         return [
             f"The settings name the note {glob}, which does not exist. Create it, or mend `path`." for glob in absent
         ]
+    if names:
+        return []
     where = "No note is in git yet" if staged else f"No note was found in {root}"
-    return [f"{where}. Write a HANDOFF.md, or run `hygiene init` and name your note in hygiene.toml."]
+    advice = "Write a HANDOFF.md, or run `hygiene init` and name your note in hygiene.toml."
+    if settings.rules and not staged:
+        advice += (
+            " If the project has only rules, you do not need `check`: `hygiene rules` tests their examples, "
+            "and `hygiene replay --fail-on-breach` fails if one was broken."
+        )
+    return [f"{where}. {advice}"]
 
 
 def _as_checked_out(blob: bytes, on_disk: bytes) -> bytes:

@@ -36,6 +36,7 @@ def test_a_note_that_is_over_shows_where_its_bulk_is(repo):
     ("files", "args", "said"),
     [
         ({}, (), "No note was found"),
+        ({"hygiene.toml": 'rules = [{id = "a", message = "No.", commands = ["npx"]}]'}, (), "`hygiene rules` tests"),
         ({"HANDOFF.md": "a", "hygiene.toml": '[[notes]]\npath = "PLAN.md"'}, (), "PLAN.md, which does not exist"),
         ({"HANDOFF.md": "a", "hygiene.toml": "max_line = 3"}, (), "Did you mean `max_lines`"),
         ({"HANDOFF.md": "a"}, ("PLAN.md",), "PLAN.md does not exist"),
