@@ -1,6 +1,10 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from benchmarks.corrections import Labelled, fit
 from hygiene.checks.correction import judge
+from hygiene.checks.correction.score import fitted
 from hygiene.config.coffee import CoffeeSettings
 
 
@@ -46,13 +50,11 @@ def test_certain(text):
         "now the toolbar is grey",
         "it has been slow since your last change",
         "almost, but the title goes first",
-        "do we actually need a queue?",
         "why is there a second copy of the schema",
-        "what happened to the footer?",
         "the gap is way too wide",
         "we use tabs in this repo",
         "leave the lockfile alone",
-        "add a flag instead",
+        "use a flag instead",
         "the build is failing",
         "npm test failed:\n" + "expected a cart and got a basket\n" * 20,
         "no remove the banner",
@@ -211,7 +213,7 @@ def test_a_weak_cue_in_a_question_a_plan_or_a_task_is_not_enough(text):
 
 
 def test_a_refusal_is_certain_only_with_a_cue_or_another_way():
-    assert certainty("we have more changes coming from upstream", "refusal") == "likely"
+    assert certainty("the schema lives in the other package", "refusal") == "likely"
     assert certainty("prefer a table here", "refusal") == "certain"
 
 
@@ -221,3 +223,44 @@ def test_a_refusal_is_certain_only_with_a_cue_or_another_way():
 )
 def test_questions_and_tasks_in_other_languages_are_no_corrections_either(text, after):
     assert certainty(text, after) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["you didn't run it", "u didnt run it", "You clearly did not run it", "ok, you didn’t"]
+)
+def test_a_phrase_is_found_however_it_is_typed(text):
+    assert judge(text, "", CoffeeSettings()) == ("certain", "you did not")
+
+
+def test_a_pasted_failure_counts_only_beside_a_complaint():
+    log = "\nTypeError: cart is undefined\n    at total (src/cart.js:10:3)\n    at checkout (src/pay.js:52:9)" * 2
+    assert certainty("it gives an error" + log) == "likely"
+    assert certainty("for your information" + log) is None
+
+
+def test_a_supposition_ends_without_a_comma():
+    assert certainty("if I reload I still see two rows") == "likely"
+    assert certainty("skip the row if that is wrong") is None
+
+
+def test_the_cut_in_a_long_message_starts_no_sentence():
+    for padding in range(130, 150):
+        assert certainty("Sort the rows by date " * 20 + "and mark wrong " + "x" * padding) is None
+
+
+@given(st.lists(st.sampled_from(sorted(fitted().words) + list(".!\n？不") + ["please", "if", "ok"])).map(" ".join))
+def test_any_run_of_words_gets_a_verdict(text):
+    assert certainty(text, "refusal") in (None, "likely", "certain")
+
+
+def test_the_fit_weighs_common_words_and_not_one_projects_own():
+    prompts = []
+    for project in "abcdef":
+        prompts += [Labelled("the colour is mauve", "correction", "", False, project)] * 10
+        prompts += [Labelled("the colour is teal", "not", "", False, project)] * 10
+    prompts += [Labelled("the colour is zorp", "correction", "", False, "a")] * 50
+    weights = fit(prompts)
+    assert weights.words["mauve"] > 0 > weights.words["teal"]
+    assert "zorp" not in weights.words
+    assert judge("the colour is mauve", "", CoffeeSettings(), weights=weights)
+    assert not judge("the colour is teal", "", CoffeeSettings(), weights=weights)

@@ -1,34 +1,33 @@
 """The person corrected the agent. One finding a message at most.
 
 Certain: the prompt says that the agent erred ("that's wrong", "you assumed"), or gives another way with a refusal.
-Likely: it has a weaker cue ("no, ...", "revert", "still fails"), or redirects the agent after an interrupt or a
-refusal, and is not mainly a question, a plan or the next task. A weak cue is certain with `!` or `??`.
+Likely: its wording, weighed as a whole, is that of a correction. Cues such as "no, ...", "revert" and "still fails"
+count for it, as does an interrupt or a refusal just before; a question, a plan or the next task counts against it.
+A likely correction that has a cue is certain with `!` or `??`.
 A session's first prompt has no work to be about, and counts only if it opens by saying
-that the agent erred. English, Chinese, Japanese and Korean are covered. Pasted logs, code, quotations and
-machine-written prompts do not count.
+that the agent erred. English, Chinese, Japanese and Korean are covered. Words in pasted logs, code, quotations and
+machine-written prompts are no cues.
 
 Add phrases with `corrections` and veto them with `not_corrections`, under `[coffee]`.
 """
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from hygiene.checks import Check, Context, On
 from hygiene.checks.correction import score
-from hygiene.checks.correction.cues import ENGLISH, LANGUAGES, Cues
-from hygiene.checks.correction.openings import ANOTHER_WAY, CARRY_ON, MOVES_ON, NEW_WORK, NEXT_TASK, QUESTION
 from hygiene.checks.correction.own_words import fold, own_words
-from hygiene.checks.correction.score import Cue
+from hygiene.checks.correction.signs import Reading, read
 from hygiene.config.coffee import CoffeeSettings
 from hygiene.model import Event, Finding, Prompt
 from hygiene.text import excerpt
 
 NAME = "correction"
 
-_OUTBURST = 80
-_OPENING = 400  # further into a long request, a weak cue is nearly always part of the specification
+_OUTBURST = 80  # characters
+# Said with a refusal, these name what to do in place of the call.
+_ANOTHER_WAY = frozenset(("use", "using", "prefer", "only", "just", "keep", "leave", "not"))
 
 
 class Correction(NamedTuple):
@@ -42,93 +41,63 @@ def check(event: Event, context: Context) -> Iterator[Finding]:
 
 
 def findings(prompt: Prompt, settings: CoffeeSettings) -> Iterator[Finding]:
-    if not prompt.agent and (verdict := judge(prompt.text, prompt.after, settings, prompt.first)):
-        message = f"Correction ({verdict.certainty}, {verdict.cue}): {excerpt(prompt.text, 80)}"
+    if prompt.agent:
+        return
+    verdict = judge(prompt.text, prompt.after, settings, prompt.first)
+    if verdict:
         yield Finding(
             NAME,
             prompt.id,
             prompt.session,
             prompt.time,
-            message,
+            f"Correction ({verdict.certainty}, {verdict.cue}): {excerpt(prompt.text, 80)}",
             kind="user_correction",
             details=verdict._asdict(),
             action="record",
         )
 
 
-def judge(prompt: str, after: str, settings: CoffeeSettings, first: bool = False) -> Correction | None:
+def judge(
+    prompt: str, after: str, settings: CoffeeSettings, first: bool = False, weights: score.Weights | None = None
+) -> Correction | None:
     """Say whether a prompt is a correction. `after` and `first` are as on `Prompt`."""
     written = text = own_words(prompt)
     for phrase in settings.not_corrections:
         text = re.sub(_phrase(phrase), "_", text)
-    if not re.search(r"[^\W_]", text):
+    if not any(map(str.isalnum, text)):
         return None
     for phrase in settings.corrections:
         if re.search(_phrase(phrase), text):
             return Correction("certain", phrase)
     if text != written:
-        after = ""  # the person has said that such messages are not corrections, whatever came before
-    if len(text) < 60 and re.fullmatch(CARRY_ON, text):
-        return None
+        # The person has said that such messages are not corrections, whatever came before or was pasted.
+        prompt, after = text, ""
     if first and not after:
         # With no work to be about, a complaint is a task, unless it opens by saying that the agent erred.
-        return _said_outright(text[:_OUTBURST])
-    return _said_outright(text) or _by_score(text, after)
+        return _said_outright(read(text[:_OUTBURST], "", after))
+    reading = read(text, prompt, after)
+    return _said_outright(reading) or _weighed(reading, text, after, weights or score.fitted())
 
 
-def _said_outright(text: str) -> Correction | None:
-    languages, sentences = _prepared(text)
-    for cues in languages:
-        match = _compiled(cues, cues.certain).search(sentences)
-        if match:
-            return Correction("certain", match[0])
-    return None
+def _said_outright(reading: Reading) -> Correction | None:
+    cue = reading.cues.get("certain")
+    return Correction("certain", cue) if cue else None
 
 
-def _by_score(text: str, after: str) -> Correction | None:
-    cues = _weaker_cues(text)
-    only_stopped = not cues
-    if only_stopped and (not after or re.match(QUESTION, text) or re.match(NEXT_TASK, text)):
+def _weighed(reading: Reading, text: str, after: str, weights: score.Weights) -> Correction | None:
+    if weights.log_odds(reading) < score.ENOUGH:
         return None
-    if score.score(text, cues, after) < score.ENOUGH:
-        return None
+    cue = reading.cues.get("strong") or reading.cues.get("weak")
     if after == "refusal":
-        is_plain = cues or re.search(ANOTHER_WAY, text)
+        is_plain = cue or reading.words & _ANOTHER_WAY
         return Correction("certain" if is_plain else "likely", "with a refusal")
-    if only_stopped:
+    if not cue and after:
         return Correction("likely", "after an interrupt")
+    if not cue:
+        # Most long requests have a "not" or a "fails" somewhere.
+        return None if "long" in reading.signs else Correction("likely", "by its wording")
     is_outburst = re.search(r"[!！]|[?？]{2}", text[:_OUTBURST])
-    return Correction("certain" if is_outburst else "likely", cues[0].words)
-
-
-def _weaker_cues(text: str) -> list[Cue]:
-    """The strongest first."""
-    if re.match(NEW_WORK, text):
-        return []
-    is_remark = len(text) <= score.REMARK and not re.match(MOVES_ON, text)
-    languages, sentences = _prepared(text)
-    tiers = [(score.LIKELY, cues, cues.likely) for cues in languages]
-    tiers += [(score.TERSE, cues, cues.terse) for cues in languages if cues.terse and is_remark]
-    return [
-        Cue(weight, match.start(), match[0])
-        for weight, cues, patterns in tiers
-        for match in _compiled(cues, patterns).finditer(sentences, 0, _OPENING)
-    ]
-
-
-@lru_cache(maxsize=1)
-def _prepared(text: str) -> tuple[list[Cues], str]:
-    """The languages that a text may be in, and the text with a sentence a line and its harmless phrases taken out."""
-    languages = [ENGLISH] if text.isascii() else [cues for cues in LANGUAGES if re.search(f"[{cues.script}]", text)]
-    for cues in languages:
-        text = _compiled(cues, cues.harmless).sub("_", text)
-    return languages, re.sub(r"(?<=[.!?]) +|(?<=[。！？])", "\n", text)
-
-
-@cache
-def _compiled(cues: Cues, patterns: tuple[str, ...]) -> re.Pattern[str]:
-    either = "|".join(patterns)
-    return re.compile(rf"\b(?=\w)(?:{either})\b" if cues is ENGLISH else either, re.MULTILINE | re.ASCII)
+    return Correction("certain" if is_outburst else "likely", cue)
 
 
 def _phrase(phrase: str) -> str:

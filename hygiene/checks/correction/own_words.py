@@ -25,9 +25,11 @@ _PASTED_LINE = (
     r"\s*(?:[>$|#{}❯⏺⎿●│✗✘×✓]|//|/\*|@@|\+\+\+|\[?\d{4}[-/]\d\d|\[?\d\d:\d\d:\d\d|\d+\s*[|→]|at \S+ ?\(|traceback"
     r"|\[?(?:[\w.]{0,60}(?:error|exception|warning)|warn|info|debug|fatal|fail|failed|panic|hint|remote)(?:\]|:|\[)"
     r"|npm (?:err|warn)|e {2,}|\S{1,200}\.\w{1,5}[:(]\d+|(?:def|class|const|var|func|function|fn) \w+ ?[(=:{]"
-    r"|(?:raise|throw|assert) .{0,60}[(=])|(?: {4}|\t)(?!\s*(?:[-*]|\d+\.) )|.*(?:[{}]|\);)\s*$"
+    r"|(?:raise|throw|assert) .{0,60}[(=])|(?: {4}|\t)(?!\s*(?:[-*]|\d+\.) )"
 )
-_LOG_LEVEL = r"(?:\S{1,30} +){0,3}(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?)\b"
+_CODE_ENDINGS = ("{", "}", ");")
+_LEVELS = ("ERROR", "WARN", "INFO", "DEBUG", "FATAL", "FAIL")
+_LOG_LINE = r"(?:\S{1,30} +){0,3}(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?)\b"
 
 
 def fold(text: str) -> str:
@@ -42,7 +44,10 @@ def own_words(prompt: str) -> str:
     if len(prompt) > 2 * _ENDS:
         prompt = re.sub(_FENCE, " ", prompt)
         prompt = f"{prompt[:_ENDS]}\n{prompt[max(_ENDS, len(prompt) - _ENDS) :]}"
-    text = fold("\n".join(filterfalse(re.compile(_LOG_LEVEL).match, prompt.strip().splitlines())))
+    lines = prompt.strip().splitlines()
+    if any(map(prompt.__contains__, _LEVELS)):
+        lines = [line for line in lines if not re.match(_LOG_LINE, line)]
+    text = fold("\n".join(lines))
     if re.match(_MACHINE, text):
         return ""
     for signs, pattern in _SPANS:
@@ -50,5 +55,6 @@ def own_words(prompt: str) -> str:
             text = re.sub(pattern, "_", text)
     if "#" in text and len(re.findall(r"(?m)^#{1,4} \S", text)) >= 2:
         text = text[: text.index("#")]  # a document follows: a plan, a skill or a template
-    written = filterfalse(re.compile(_PASTED_LINE).match, filter(str.strip, text.split("\n")))
-    return "\n".join(" ".join(line.split()) for line in written)
+    unpasted = filterfalse(re.compile(_PASTED_LINE).match, text.split("\n"))
+    tidy = [" ".join(line.split()) for line in unpasted]
+    return "\n".join([line for line in tidy if line and not line.endswith(_CODE_ENDINGS)])
