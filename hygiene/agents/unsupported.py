@@ -9,8 +9,7 @@ def sender(payload: Json) -> str:
     """The name of the unsupported client that sent a hook payload; empty if there is no sign of one."""
     if "cursor_version" in payload or ("conversation_id" in payload and "workspace_roots" in payload):
         return "Cursor"
-    # OpenCode runs only JavaScript, so a plugin passes on its arguments, wrapped or as they are.
-    given = payload.get("input") if isinstance(payload.get("input"), dict) else payload
+    given = _unwrapped(payload)
     if field(given, "sessionID") or field(given, "event", "properties"):
         return "OpenCode"
     return ""
@@ -18,9 +17,14 @@ def sender(payload: Json) -> str:
 
 def session_of(payload: Json) -> str:
     """The session of such a payload; empty if it names none."""
-    given = payload.get("input") if isinstance(payload.get("input"), dict) else payload
+    given = _unwrapped(payload)
     ids = (payload.get("conversation_id"), field(given, "sessionID"), field(given, "event", "properties", "sessionID"))
     return next((id for id in ids if isinstance(id, str)), "")
+
+
+def _unwrapped(payload: Json) -> object:
+    """OpenCode runs only JavaScript, so a plugin passes on its arguments, wrapped or as they are."""
+    return payload["input"] if isinstance(payload.get("input"), dict) else payload
 
 
 def render(message: str) -> Json:

@@ -66,7 +66,7 @@ def time_labels(days):
 @pytest.mark.parametrize("days", [0.1, 2.5, 7, 30, 800])
 def test_time_labels_do_not_overlap(days):
     labels = list(time_labels(days))
-    assert len(labels) > 4 and all(one[2] < other[1] for one, other in pairwise(labels))
+    assert len(labels) > 4 and all(left[2] < right[1] for left, right in pairwise(labels))
 
 
 def test_an_axis_of_a_year_names_the_years():

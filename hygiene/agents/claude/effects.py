@@ -75,14 +75,16 @@ def _answered(event: str, answer: dict[str, Any]) -> Effect:
         parts.append(_block(event, str(answer.get("reason") or "(block)")))
     if answer.get("continue") is False:
         parts.append(Effect(str(answer.get("stopReason") or "(stop)"), person=True, blocked=True))
-    if context := specific.get("additionalContext"):
+    context, message = specific.get("additionalContext"), answer.get("systemMessage")
+    if context:
         taken = event in _TAKES_CONTEXT
         parts.append(Effect(str(context), model=taken, unseen="" if taken else "context that this event does not take"))
-    if message := answer.get("systemMessage"):
+    if message:
         parts.append(Effect(str(message), person=True))
     if not parts:
         stray = next((answer[key] for key in ("additionalContext", "message", "warning") if answer.get(key)), None)
         return Effect(str(stray), unseen="a JSON field that the client does not read") if stray else Effect()
     model, person = any(part.model for part in parts), any(part.person for part in parts)
     text = "\n".join(dict.fromkeys(part.text for part in parts))
-    return Effect(text, model, person, any(part.blocked for part in parts), "" if model or person else parts[0].unseen)
+    unseen = "" if model or person else parts[0].unseen
+    return Effect(text, model=model, person=person, blocked=any(part.blocked for part in parts), unseen=unseen)

@@ -45,9 +45,8 @@ def passes(condition: str, payload: dict[str, Any], project: str) -> bool:
     if not rule:
         return True
     tool, given, wanted = payload.get("tool_name", ""), payload.get("tool_input", {}), rule[2]
-    if not tool or not (
-        _wild(rule[1], tool) or tool in _SAME_RULES.get(rule[1], ()) or tool.startswith(f"{rule[1]}__")
-    ):
+    is_its_tool = _wild(rule[1], tool) or tool in _SAME_RULES.get(rule[1], ()) or tool.startswith(f"{rule[1]}__")
+    if not tool or not is_its_tool:
         return False
     if not wanted or wanted == "*":
         return True
@@ -55,7 +54,8 @@ def passes(condition: str, payload: dict[str, Any], project: str) -> bool:
         wanted = re.sub(r":\*$", " *", wanted)
         commands = simple_commands(str(given["command"]))
         return any(_wild(wanted, command) or command == wanted.removesuffix(" *") for command in commands)
-    if path := given.get("file_path") or given.get("notebook_path") or given.get("path"):
+    path = given.get("file_path") or given.get("notebook_path") or given.get("path")
+    if path:
         path = paths.canonical(str(path), payload["cwd"])
         if wanted.startswith("~/"):
             return glob_matches(f"**/{wanted[2:]}", path)

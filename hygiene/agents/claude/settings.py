@@ -1,4 +1,4 @@
-"""The hooks and the status line in Claude Code's settings: finding ours, adding them and taking them out."""
+"""The hooks in Claude Code's settings: finding ours, adding them and taking them out."""
 
 import json
 import sys
@@ -147,7 +147,8 @@ def fatal_entries(settings: Json, version: Version) -> Iterator[str]:
     if version < _MODERN:  # later ones skip only the hook that is wrong
         for event, groups in settings.get("hooks", {}).items():
             for index, group in enumerate(groups if isinstance(groups, list) else [groups]):
-                if flaw := _flaw(group):
+                flaw = _flaw(group)
+                if flaw:
                     yield f"`hooks.{event}[{index}]` {flaw}"
 
 

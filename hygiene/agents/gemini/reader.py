@@ -181,7 +181,8 @@ class Reader:
         elif line.type == "user":
             for context in messages.hook_context(text):
                 yield blank._replace(event="BeforeAgent", text=context)
-            if reason := messages.held_for(line.content, line.display_content):
+            reason = messages.held_for(line.content, line.display_content)
+            if reason:
                 yield blank._replace(event="AfterAgent", text=reason, person=True)
         for entry in line.tool_calls or ():
             id, time = tools.call_id(line.id, entry.get("id")), seconds(entry.get("timestamp"), self._time)

@@ -146,7 +146,10 @@ def load(path: str) -> Case:
 def _step(table: Table) -> Step:
     table.only(*Step._fields)
     return Step(
-        table.required_text("tool"), table.table("input").values, table.text("output"), table.flag("failed", False)
+        tool=table.required_text("tool"),
+        input=table.table("input").values,
+        output=table.text("output"),
+        failed=table.flag("failed", False),
     )
 
 

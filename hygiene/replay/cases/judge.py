@@ -98,9 +98,8 @@ def judge(file: str, case: Case, subject: Subject, project: str) -> CaseVerdict:
     finally:
         remove(folder)
     error = next((hook_run.effect.error for hook_run in runs if hook_run.effect.error), "")
-    said = next(
-        (hook_run.effect for hook_run in runs if hook_run.id == staged.id and speaks_of(case.check, hook_run)), None
-    )
+    firings = (hook_run.effect for hook_run in runs if hook_run.id == staged.id and speaks_of(case.check, hook_run))
+    said = next(firings, None)
     if said is None:
         return CaseVerdict(file, case, fired=False, error=error, ran=bool(runs))
     return CaseVerdict(file, case, fired=True, said=said.text, error=error, unseen=said.unseen)

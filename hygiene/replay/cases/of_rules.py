@@ -12,7 +12,8 @@ from hygiene.model import Call, Event, Finding, Result, TurnEnd
 from hygiene.replay import rule_records
 from hygiene.replay.audit import Audit
 from hygiene.replay.cases import Case, Step
-from hygiene.replay.cases.pick import Picked, cleaner, shortened, skeleton
+from hygiene.replay.cases.making import cleaner, shortened
+from hygiene.replay.cases.pick import Picked, skeleton
 from hygiene.replay.hooks.past import AuditedPast
 
 _MOST_OF_A_VERDICT = 5

@@ -3,31 +3,27 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from hygiene import checks, paths, places
+from hygiene import checks
 from hygiene.agents.transcript import Transcript
 from hygiene.checks import Check
 from hygiene.commits.detectors import SCORED
-from hygiene.model import Note, Prompt, Result, Size
+from hygiene.model import Prompt, Result
 from hygiene.replay.audit import Audit
-from hygiene.replay.cases import PROJECT, Case, CaseNote
-from hygiene.replay.hooks.past import AuditedPast, recordings
-from hygiene.replay.hooks.pathmap import PathMap
+from hygiene.replay.cases import Case
+from hygiene.replay.cases.making import case_of
+from hygiene.replay.hooks.past import recordings
 from hygiene.replay.hooks.score import Expectation, Occasion
-from hygiene.replay.past import is_over
 from hygiene.replay.settle import Settled
-from hygiene.shell import home_of
 from hygiene.shell.written import simple_commands
-from hygiene.store.redact import redact, without_home
-from hygiene.text import excerpt, plain
 
 _SHARES = {"missed": 8, "false": 6, "fires": 3, "silent": 3}  # the verdicts in order, and the cases kept for each
 MOST_CASES = sum(_SHARES.values())
 _MOST_ORDINARY = 5  # calls on which nothing fired or should have
-_LONGEST_OUTPUT, _LONGEST_COMMAND = 1_500, 4_000
+_LONGEST_EVENT = 75_000  # characters
 _HAVE_VERBS = ("git", "gh", "docker", "kubectl", "npm", "cargo", "go", "terraform", "aws")
 _OUTPUT_SIGNS = (r"^\[.+ [0-9a-f]{7,}\]", r"files? changed", r"\]", r"nothing (added )?to commit", r"fatal:", r"error")
 
@@ -101,7 +97,7 @@ def _as_cases(
             if ordinary > _MOST_ORDINARY:
                 continue
         why = due[event.id].about if event.id in due else ""
-        case = _case(audit, check, event, event.id in due, why, commit_call)
+        case = case_of(audit, check, event, event.id in due, why, commit_call)
         if case:
             mark = hashlib.sha256(shape.encode(errors="replace")).hexdigest()[:6]
             yield Picked(verdict, f"{verdict}-{_slug(case)}-{mark}", case)
@@ -140,7 +136,7 @@ def _candidates(audit: Audit, check: Check, notable: Collection[str]) -> Iterato
 
     for file in dict.fromkeys(file for recording in recordings(audit) for file in recording.files):
         for event in Transcript(file).events():
-            if isinstance(event, Result | Prompt) and is_wanted(event) and _length(event) < 50 * _LONGEST_OUTPUT:
+            if isinstance(event, Result | Prompt) and is_wanted(event) and _length(event) < _LONGEST_EVENT:
                 yield event
 
 
@@ -173,82 +169,3 @@ def _slug(case: Case) -> str:
     parts = skeleton(str(case.input.get("command", "")))
     main = next((part for part in parts if "commit" in part), parts[-1] if parts else case.tool or "prompt")
     return "-".join(re.findall(r"[a-z]+", main.lower())[:4])[:30] or "call"
-
-
-def _case(
-    audit: Audit, check: Check, event: Result | Prompt, fires: bool, why: str, commit_call: Settled | None
-) -> Case | None:
-    """Make a redacted case from an event; None if it cannot be staged."""
-    cwd = event.cwd if isinstance(event, Prompt) else event.call.cwd
-    root = AuditedPast(audit).root(event.session, cwd) or cwd
-    clean = cleaner(root)
-    case = Case(check.name, fires, clean(why) or "The check found nothing here.", cwd[len(root) :].strip("/"))
-    if isinstance(event, Prompt):
-        return case._replace(prompt=shortened(clean(event.text)))
-    call = event.call
-    if len(call.command) > _LONGEST_COMMAND:
-        return None
-    given = {"command": clean(call.command)} if call.kind == "shell" else {"file_path": clean(call.path)}
-    case = case._replace(tool=call.tool, input=given, output=shortened(clean(event.output)), failed=event.flagged)
-    if not check.sizes_notes:
-        return case
-    notes = _notes(audit, event, commit_call)
-    if not notes:
-        return None
-    case = case._replace(notes=notes, why=_why(case, commit_call, notes))
-    if commit_call is None or commit_call.outcome.state != "made":
-        return case
-    return _with_commit(case, commit_call, clean)
-
-
-def cleaner(root: str) -> Callable[[str], str]:
-    """A function that takes secrets, and the folders of the session's machine, out of a text."""
-    moved, home = PathMap({root: PROJECT}), home_of(root)
-
-    def clean(text: str) -> str:
-        text = json.loads(moved.json(json.dumps(plain(text))))
-        # The client also spells a folder with dashes, in the names of its own.
-        return without_home(redact(text.replace(f"{places.project_slug(home)}-", "-home-") if home else text))
-
-    return clean
-
-
-def _with_commit(case: Case, commit_call: Settled, clean: Callable[[str], str]) -> Case:
-    """Add the subject of the commit that the call made, and its hash as the output shows it."""
-    commit = commit_call.outcome.matches[-1].commit if commit_call.outcome.matches else None
-    subject = commit.subject if commit else commit_call.parsed.invocations[-1].subject
-    shown = re.search(rf"\b{commit.hash[:7]}[0-9a-f]*", case.output) if commit else None
-    return case._replace(commit=clean(subject or "").strip() or "Work", hash=shown[0] if shown else "")
-
-
-def _notes(audit: Audit, result: Result, commit_call: Settled | None) -> tuple[CaseNote, ...]:
-    """The notes to put in a case: those that were over, or else the longest."""
-    project = commit_call.project if commit_call else audit.past.home_of(result.session)
-    if project is None:
-        return ()
-    at_the_time = audit.past.at(project, result.time, result.call.branch, result.session)
-    notes: Collection[Note] = (
-        [note for _, note in audit.past.during(commit_call, project)] if commit_call else at_the_time.values()
-    )
-    measured = {
-        note: CaseNote(note.path, note.size, note.rule.limits)
-        for note in notes
-        if isinstance(note.size, Size) and note.size.lines and not paths.is_absolute(note.path)
-    }
-    over = [kept for note, kept in measured.items() if is_over(note)]
-    return tuple(dict.fromkeys(over or sorted(measured.values(), key=lambda note: note.size.lines or 0)[-1:]))
-
-
-def _why(case: Case, commit_call: Settled | None, notes: Collection[CaseNote]) -> str:
-    if case.fires:
-        return f"The call made a commit, with {' and '.join(note.path for note in notes)} over the limit."
-    if commit_call is None:
-        return "The call ran no `git commit`."
-    if commit_call.outcome.state == "made":
-        return "The call made a commit, but no note was over its limit."
-    return f"The call made no commit: {excerpt(without_home(redact(commit_call.outcome.evidence)), 120)}."
-
-
-def shortened(text: str) -> str:
-    half = _LONGEST_OUTPUT // 2
-    return text if len(text) <= _LONGEST_OUTPUT else f"{text[:half]}\n…\n{text[-half:]}"

@@ -40,7 +40,7 @@ def _commits(audit: Audit, before_call: bool) -> Iterator[Occasion]:
         if before_call or state != "failed":
             is_due = before_call or state == "made"
             about = safe_excerpt(call.command, 120)
-            yield Occasion("due" if is_due else "unknown", call.id, call.session, call.time, "", about)
+            yield Occasion("due" if is_due else "unknown", call.id, call.session, call.time, about=about)
 
 
 def _as_settings(name: str) -> Settings:
@@ -71,7 +71,7 @@ def _matching_calls(audit: Audit, settings: Settings, statuses: Collection[str] 
                 # A hook for a path listens to the editing tools, so a shell line that writes it is no miss of its own.
                 is_due = finding.kind != "edits" or finding.id not in shell_calls
                 about = safe_excerpt(finding.subject, 120)
-                yield Occasion("due" if is_due else "fair", finding.id, session, finding.time, "", about)
+                yield Occasion("due" if is_due else "fair", finding.id, session, finding.time, about=about)
 
 
 def _is_the_rule_check(check: Check) -> bool:

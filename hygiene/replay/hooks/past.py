@@ -87,17 +87,24 @@ class AuditedPast:
 
     def _rule_expectation(self, rule: str) -> Expectation:
         own = [finding for finding in self._audit.findings if (finding.check, finding.kind) == (rule_check.NAME, rule)]
-        return Expectation(rule_check.NAME, [self._occasion(finding, finding.message) for finding in own], False)
+        occasions = [self._occasion(finding, finding.message) for finding in own]
+        return Expectation(rule_check.NAME, occasions, per_session=False)
 
     def named_as_events(self, runs: Sequence[Run]) -> list[Run]:
         """Give each run at the end of a turn the id of that event, which may be another line's of the same reply."""
         at_stop = clients.rehearsal(clients.DEFAULT).event_name(TurnEnd.__name__)
         ends = sorted((session, time, id) for id, (session, time) in self._audit.scan.turn_ends.items())
-        named = []
-        for run in runs:
-            after = bisect_right(ends, (run.session, run.time), key=lambda end: end[:2]) if run.event == at_stop else 0
-            named.append(run._replace(id=ends[after - 1][2]) if after and ends[after - 1][0] == run.session else run)
-        return named
+
+        def named(run: Run) -> Run:
+            if run.event != at_stop:
+                return run
+            earlier = bisect_right(ends, (run.session, run.time), key=lambda end: end[:2])
+            if not earlier:
+                return run
+            session, _, id = ends[earlier - 1]
+            return run._replace(id=id) if session == run.session else run
+
+        return list(map(named, runs))
 
     def _history(self, session: str) -> History | None:
         project = self._audit.past.home_of(session)
@@ -112,16 +119,20 @@ class AuditedPast:
         return [name for name in over if name.rpartition("/")[2].lower() in text]
 
     def _occasion(self, finding: Finding, about: str) -> Occasion:
-        where = finding.id, finding.session, finding.time
-        return Occasion("due" if finding.decided else "unknown", *where, "", safe_excerpt(about, 120))
+        return Occasion(
+            state="due" if finding.decided else "unknown",
+            id=finding.id,
+            session=finding.session,
+            time=finding.time,
+            about=safe_excerpt(about, 120),
+        )
 
     def _note_occasions(self, found: Collection[Finding]) -> Iterator[Occasion]:
         for finding in found:
             history, commit_call = self._history(finding.session), self._calls.get(finding.id)
             name = history.name_of(finding.subject) if history else finding.subject
-            occasion = self._occasion(finding, commit_call.call.command if commit_call else finding.message)._replace(
-                subject=name
-            )
+            about = commit_call.call.command if commit_call else finding.message
+            occasion = self._occasion(finding, about)._replace(subject=name)
             if commit_call and history:
                 last = history.at(finding.time, commit_call.call.branch).before
                 commit = commit_call.outcome.matches[-1].commit.hash if commit_call.outcome.matches else last
@@ -129,7 +140,7 @@ class AuditedPast:
             yield occasion._replace(state="fair") if finding.decided and finding.kind != "commit" else occasion
         for commit_call in self._calls.values():
             if commit_call.result is None or self._history(commit_call.call.session) is None:
-                yield Occasion("unknown", commit_call.call.id, commit_call.call.session, commit_call.call.time, "", "")
+                yield Occasion("unknown", commit_call.call.id, commit_call.call.session, commit_call.call.time)
 
 
 def _head_before(commit_call: Settled, branch_tip: str | None) -> str:

@@ -24,7 +24,8 @@ class PathMap:
     def folder(self, recorded: str) -> str | None:
         recorded = paths.canonical(recorded)
         for old, new in self._folders:
-            if (inside := paths.relative(recorded, old)) is not None:
+            inside = paths.relative(recorded, old)
+            if inside is not None:
                 return os.path.normpath(os.path.join(new, inside))
         return None
 

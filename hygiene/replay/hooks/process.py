@@ -155,7 +155,8 @@ else:
                     break
                 for key, _ in ready:
                     if key.data is None:
-                        if not (unsent := _feed(key.fd, unsent)):
+                        unsent = _feed(key.fd, unsent)
+                        if not unsent:
                             pipes.unregister(key.fd)
                             process.stdin.close()
                     elif chunk := os.read(key.fd, 65536):

@@ -25,8 +25,8 @@ class Occasion(NamedTuple):
     id: str
     session: str
     time: float
-    subject: str  # the note, if the check is about notes
-    about: str
+    subject: str = ""  # the note, if the check is about notes
+    about: str = ""
     in_clone: bool = True  # False where git cannot show a hook that the note was over
 
 
@@ -84,7 +84,8 @@ def score(runs: Sequence[Run], expected: Expectation) -> Score:
         here = at.get(f"start:{run.session}" if run.event == "SessionStart" else run.id, [])
         over = expected.over(run)
         subjects = _named({*(occasion.subject for occasion in here), *over}, run.effect.text)
-        if met := {(unit(run), subject) for subject in subjects} & due.keys():
+        met = {(unit(run), subject) for subject in subjects} & due.keys()
+        if met:
             hits |= met
             if not run.effect.unseen:
                 seen |= met
@@ -96,8 +97,15 @@ def score(runs: Sequence[Run], expected: Expectation) -> Score:
     reached = {unit(occasion) for occasion in expected.occasions if occasion.state == "due" and occasion.id in ran}
     missed = [occasion for key, occasion in due.items() if key not in hits]
     fired = [occasion for key, occasion in due.items() if key in hits]
-    unreached = sum(unit(occasion) not in reached for occasion in missed)
-    return Score(len(due), fired, missed, list(false.values()), len(unknown), unreached, len(hits - seen))
+    return Score(
+        due=len(due),
+        fired=fired,
+        missed=missed,
+        false=list(false.values()),
+        unknown=len(unknown),
+        unreached=sum(unit(occasion) not in reached for occasion in missed),
+        unseen=len(hits - seen),
+    )
 
 
 def _named(notes: Collection[str], text: str) -> Iterable[str]:

@@ -22,6 +22,8 @@ _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;&|<>()"'\\])+""")
 _CODE = re.compile(r"\.(?:py|[bz]?a?sh|fish|[cm]?[jt]s|rb|pl|php|lua|ps1|jq|awk|cmd|bat)$")
 _INSTALLED = re.compile(r"(?:^|[\\/])(?:\.?venv|node_modules|\.git|__pycache__)(?:[\\/]|$)")
 _PROJECT_TOP = re.compile(r"\$\(git rev-parse --show-toplevel[^()]*\)|\$\(pwd\)|\$PWD\b|\$\{PWD\}")
+_PLAIN_PATH = re.compile(r"\.?/?\.?\w")  # neither a variable, nor `~` or `..`
+_INNER_SHELL = re.compile(r"sh\s+-l?c\s*$")
 _SETTINGS = (".json", ".toml", ".yaml", ".yml")
 _BESIDE = (*_SETTINGS, ".ini", ".cfg", ".conf", ".txt")
 # In a script: a line that runs another file, and a relative import. A file that it only reads is the project's.
@@ -71,7 +73,9 @@ class Scripts:
         return hook._replace(command=words[0], args=tuple(words[1:]), plugin=plugin)
 
     def _line(self, line: str, hook: Hook) -> str:
-        previous, entered, importable = "", "", [self._real.project]
+        """Rewrite a shell line word by word, following its `cd` and PYTHONPATH to find the files that it names."""
+        previous = entered = ""
+        importable = [self._real.project]
 
         def replace(match: re.Match[str]) -> str:
             nonlocal previous, entered
@@ -83,7 +87,7 @@ class Scripts:
                 entered = folder
                 importable.append(folder)
                 moved = self._moved(folder)
-                if moved and not hook.source and re.match(r"\.?/?\.?\w", word) and not _INSTALLED.search(folder):
+                if moved and not hook.source and _PLAIN_PATH.match(word) and not _INSTALLED.search(folder):
                     return shlex.quote(moved.replace(os.sep, "/"))
             elif word.startswith("PYTHONPATH="):
                 parts = word.partition("=")[2].split(os.pathsep)
@@ -93,7 +97,7 @@ class Scripts:
             elif before == "-m":
                 for folder in importable:
                     self._module(folder, word)
-            elif re.fullmatch(r"-l?c", before) and re.search(r"sh\s+$", line[: match.start()].rstrip()[: -len(before)]):
+            elif before in ("-c", "-lc") and _INNER_SHELL.search(line[: match.start()]):
                 inner = self._line(word, hook)
                 return match[0] if inner == word else shlex.quote(inner)
             written = line[: match.start()].rstrip().endswith(">")
@@ -154,6 +158,7 @@ class Scripts:
         return os.path.expanduser(re.sub(r"^\$(?:HOME\b|\{HOME\})", "~", word))
 
     def _moved(self, path: str) -> str | None:
+        """The place in the scratch space that stands for a real one; None outside the project and the client's home."""
         path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
         for real, scratch in zip(reversed(self._real), reversed(self._scratch), strict=True):
             if (path + os.sep).startswith(os.path.join(real, "")):
@@ -161,6 +166,7 @@ class Scripts:
         return None
 
     def _copy(self, path: str) -> bool:
+        """Add a file to `copies`. False if it is there already, or cannot be copied."""
         moved = self._moved(path)
         if not moved or moved in self.copies or not os.path.isfile(path) or os.path.getsize(path) > _LARGEST:
             return False
@@ -168,7 +174,7 @@ class Scripts:
         return True
 
     def _script(self, path: str) -> None:
-        """With all of a folder of hooks, the code and settings beside it that it names, and what it runs."""
+        """Copy a script, with the code and settings beside it that it names, what it runs, and its `hooks` folder."""
         if not self._copy(path):
             return
         folder, text = os.path.dirname(path), _text(path)
@@ -200,7 +206,8 @@ class Scripts:
         folder = os.path.realpath(folder)
         for file in _files(os.path.join(folder, "hooks")):
             self._script(file)
-        if moved := self._moved(folder):
+        moved = self._moved(folder)
+        if moved:
             for file in filter(_CODE.search, _files(folder)):
                 self._copy(file)
         return moved or folder

@@ -48,9 +48,10 @@ class Gate(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return bool(self.scores) and all(
-            s.due and 100 * len(s.fired) >= self.threshold * s.due for s in self.scores.values()
-        )
+        return bool(self.scores) and all(map(self._is_enough, self.scores.values()))
+
+    def _is_enough(self, scored: Score) -> bool:
+        return scored.due > 0 and 100 * len(scored.fired) >= self.threshold * scored.due
 
 
 class Outcome(NamedTuple):
@@ -190,8 +191,8 @@ def _check(audit: Audit, options: HookOptions) -> str | None:
 def _worth_saving(
     audit: Audit, check: str, expected: Expectation, records: Sequence[HookRecord], scores: Iterable[Score]
 ) -> list[Picked]:
-    lost = {(o.session if expected.per_session else o.id) for scored in scores for o in scored.missed}
-    missed = {o.id for o in expected.occasions if o.id in lost or o.session in lost}
+    lost = {miss.session if expected.per_session else miss.id for scored in scores for miss in scored.missed}
+    missed = {occasion.id for occasion in expected.occasions if occasion.id in lost or occasion.session in lost}
     fired = {hook_run.id for record in records for hook_run in record.runs if speaks_of(expected.check, hook_run)}
     seen = fired if records else None
     if check not in checks.by_name() and check in rule_records.rules_of(audit):

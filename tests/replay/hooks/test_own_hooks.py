@@ -63,12 +63,12 @@ def test_the_clone_is_at_the_commit_of_each_moment(repo, session, spy):
     repo.git("remote", "add", "origin", "https://example.invalid/x")
     start, grow, more = repo.git("rev-list", "--reverse", "HEAD").split()
     seen = spy(session, "--event", "PreToolUse", "--event", "PostToolUse,PostToolUseFailure")
-    assert [one["head"] for one in seen] == [start, start, start, grow, grow, more, more, more]
-    assert [one["hook_event_name"] for one in seen[-3:]] == ["PostToolUse", "PreToolUse", "PostToolUseFailure"]
-    assert {(one["remotes"], one["branch"], one["dirty"]) for one in seen} == {("", "main", "")}
-    for one in seen:
-        assert one["transcript"].count(one["tool_use_id"]) == 1  # its call, and neither its result nor anything later
-        assert one["tool_use_id"] in one["transcript"].splitlines()[-1]
+    assert [run["head"] for run in seen] == [start, start, start, grow, grow, more, more, more]
+    assert [run["hook_event_name"] for run in seen[-3:]] == ["PostToolUse", "PreToolUse", "PostToolUseFailure"]
+    assert {(run["remotes"], run["branch"], run["dirty"]) for run in seen} == {("", "main", "")}
+    for run in seen:
+        assert run["transcript"].count(run["tool_use_id"]) == 1  # its call, and neither its result nor anything later
+        assert run["tool_use_id"] in run["transcript"].splitlines()[-1]
 
 
 def test_nothing_leads_back_to_the_real_places(repo, home, spy):
@@ -144,7 +144,7 @@ def test_paths_and_variables_in_the_command(repo, session):
     repo.write("test", "#!/bin/sh\nexit 9\n")
     repo.write("HANDOFF.md", "today")
     command = f'n=HANDOFF; test -f "$CLAUDE_PROJECT_DIR/$n.md" && cat {repo.path}/*.md | wc -l; touch {repo.path}/new'
-    assert [one["text"] for one in replay(session, "--hook", command)["hooks"][0]["firings"]] == ["10", "450", "450"]
+    assert [run["text"] for run in replay(session, "--hook", command)["hooks"][0]["firings"]] == ["10", "450", "450"]
     assert not (repo.path / "new").exists()
 
 
@@ -264,7 +264,7 @@ def test_our_own_hook_agrees_with_the_built_in_replay(repo, session, events):
 
 def test_the_demo(tmp_path):
     (earlier,) = hygiene_json("demo", "--keep", tmp_path / "d")["earlier"]["delivery"]["warnings"]
-    assert [one["outcome"] for one in earlier["deliveries"]] == ["heeded", "ignored", "ignored", "heeded"]
+    assert [warning["outcome"] for warning in earlier["deliveries"]] == ["heeded", "ignored", "ignored", "heeded"]
     span = tmp_path / "d/transcripts", "--repo", tmp_path / "d/agent", "--since", "2026-09-21", "--until", "2026-10-08"
     quick = [hook.replace(PYTHON, f"{PYTHON} -S") for hook in (OLD, NEW)]
     report = replay(*span, "--hook", quick[0], "--hook", quick[1], "--session-per-call", "--save-cases", tmp_path / "c")
