@@ -17,6 +17,7 @@ _KEYWORD = re.compile(
     r"import|from|as|use|export|const|let|var|new|async|await|except|catch|type|return|raise|throw|def|class|fn|pub"
     r"|using|public|private|static|extern|unsafe|if|for|while|with|self|this|assert|interface|enum|function|any|select"
 )
+_ASSIGNMENTS = r"^(?:[A-Z_]+=\S* )+"  # before a program
 _PLACEHOLDER = r"<[^<>]*>|\{\{?\w+\}\}?|\[[^\]]*\]|\"[^\"]*\"|'[^']*'|\$\w+|\.\.\.$|…"
 _EXTENSIONS = (
     "json|jsonc|jsonl|lock|lockb|md|mdx|toml|ya?ml|txt|tsx?|jsx?|[mc]js|py|pyi|go|rs|rb|java|kt|swift|cs|c|h|cpp|hpp|php"
@@ -38,7 +39,7 @@ _SPELLINGS = (
 
 
 def is_command(code: str) -> bool:
-    first, *others = re.sub(r"^(?:[A-Z_]+=\S* )+", "", code).split() or [""]
+    first, *others = re.sub(_ASSIGNMENTS, "", code).split() or [""]
     if _PROGRAM.fullmatch(first) or re.fullmatch(r"\./[\w./-]*\w|(?:scripts|bin|tools)/[\w/-]+(?:\.sh)?", first):
         return True
     is_program = re.fullmatch(r"[a-z][a-z0-9_-]*", first) and not _KEYWORD.fullmatch(first)
@@ -76,7 +77,7 @@ def ban_patterns(code: str) -> list[str]:
 
 def loose_pattern(code: str) -> str:
     """A pattern for the program and its subcommands, so that a run with other options or files counts too."""
-    line = re.sub(r"^(?:[A-Z_]+=\S* )+", "", code)
+    line = re.sub(_ASSIGNMENTS, "", code)
     line = re.sub(r"^python3? -m ", "", line)
     first, *others = line.split() or [""]
     if not re.fullmatch(r"[\w./][\w./-]*", first):
@@ -87,10 +88,9 @@ def loose_pattern(code: str) -> str:
         if not re.fullmatch(r"[\w./][\w./-]*" if is_script else r"[a-zA-Z][\w:-]*", word):
             break
         words.append(word)
-    is_only_a_launcher = " ".join(words) in RUNNERS or re.fullmatch(
-        r"npm|pnpm|yarn|bun|npx|go|cargo|git|python3?", " ".join(words)
-    )
-    return "" if is_only_a_launcher else " ".join(words)
+    pattern = " ".join(words)
+    is_only_a_launcher = pattern in RUNNERS or re.fullmatch(r"npm|pnpm|yarn|bun|npx|go|cargo|git|python3?", pattern)
+    return "" if is_only_a_launcher else pattern
 
 
 def example_of(pattern: str) -> str:
@@ -103,7 +103,7 @@ def runs(line: str, patterns: list[str]) -> bool:
 
 
 def globs_of(code: str, surely_a_path: bool = False) -> list[str]:
-    """The globs that a path stands for. None if it may be something else, such as `console.log`."""
+    """The globs that a path stands for. Empty if it may be something else, such as `console.log`."""
     path = re.sub(r"<[^<>]*>|\{\w+\}|…|\.\.\.", "*", code.replace("\\", "/"))
     braces = re.search(r"\{([^{}]+)\}", path)
     if braces:
@@ -111,11 +111,9 @@ def globs_of(code: str, surely_a_path: bool = False) -> list[str]:
             return []
         choices = [path.replace(braces[0], choice.strip(), 1) for choice in braces[1].split(",")]
         return [glob for choice in choices for glob in globs_of(choice, surely_a_path)]
-    if (
-        not re.fullmatch(r"[\w.*/][\w.*/@+-]*", path)
-        or re.match(r"\.\.|/(?:Users|home|tmp|etc)/", path)
-        or not re.search(r"\w", path)
-    ):
+    is_well_formed = re.fullmatch(r"[\w.*/][\w.*/@+-]*", path) and re.search(r"\w", path)
+    is_outside = re.match(r"\.\.|/(?:Users|home|tmp|etc)/", path)
+    if not is_well_formed or is_outside:
         return []
     if re.fullmatch(rf"(?:\.[a-z]+)?\.(?:{_EXTENSIONS})", path) and not path.startswith((".env", ".mcp", ".claude")):
         return [f"*{path}"]
@@ -125,7 +123,7 @@ def globs_of(code: str, surely_a_path: bool = False) -> list[str]:
 
 
 def all_globs(codes: list[str], surely_paths: bool = False) -> list[str]:
-    """None unless each piece of code is a path."""
+    """Empty unless each piece of code is a path."""
     found = [globs_of(code, surely_paths) for code in codes]
     return [glob for globs in found for glob in globs] if all(found) else []
 

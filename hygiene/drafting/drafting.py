@@ -93,11 +93,8 @@ def _covers(known: OwnRule, draft: OwnRule) -> bool:
         return True
     if (known.stop, known.folders, set(known.branches)) != (draft.stop, draft.folders, set(draft.branches)):
         return False
-    if (known.forbids_text, known.requires_text, known.requires_change) != (
-        draft.forbids_text,
-        draft.requires_text,
-        draft.requires_change,
-    ):
+    same_texts = (known.forbids_text, known.requires_text) == (draft.forbids_text, draft.requires_text)
+    if not same_texts or known.requires_change != draft.requires_change:
         return False
     same_commands = _all_match(draft.commands, known.commands)
     same_debt = bool(set(known.requires[:1]) & set(draft.requires)) or not (known.requires or draft.requires)

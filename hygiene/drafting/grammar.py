@@ -1,7 +1,7 @@
 """The English that orders share. A clause counts only if all of it is understood, so no condition is ever lost."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +9,12 @@ from hygiene.drafting.orders import CODE, CODES, Order
 
 NEGATION = r"(?:never(?: ever)?|do not(?: ever)?|don't(?: ever)?|(?:must|should|shall|may) (?:not|never)|mustn't|avoid)"
 DASH = r"(?: [-\u2013]{1,2} | ?\u2014 ?| → | -> )"
+# "for packages", "to manage dependencies": what a tool is used for, where that narrows nothing.
+MANAGING = (
+    r"(?: (?:for|to|as|in(?= (?:all |shell )?commands)) (?:\w+ ){0,3}?(?:[\w.]+/)?"
+    r"(?:packages?|dependenc\w+|deps|everything|installs?|scripts"
+    r"|commands|operations|tooling|management)\b.*)?"
+)
 _BREAK = rf"(?:; |{DASH}|: |:$| ?\(|\))"
 _SUBJECT = (
     r"(?:(?:you|we|agents?|ai agents?|contributors|(?:new )?code|the agent|claude|please) |(?:they|modules) (?=must))?"
@@ -99,6 +105,10 @@ def whole(pattern: str, text: str) -> re.Match[str] | None:
     return re.fullmatch(pattern, text, re.I)
 
 
+def whole_of_any(patterns: Iterable[str], text: str) -> re.Match[str] | None:
+    return next(filter(None, (whole(pattern, text) for pattern in patterns)), None)
+
+
 def has(pattern: str, text: str) -> re.Match[str] | None:
     return re.search(pattern, text, re.I)
 
@@ -137,21 +147,16 @@ def _clauses(order: Order, text: str, opening: str) -> Iterator[Clause]:
         rest = following[len(body) :]
         body, asked = re.subn(_ASKED, "", body, flags=re.I)
         rest, asked_after = re.subn(_ASKED.removeprefix(",? "), "", rest, flags=re.I)
+        lead_up = text[: found.start()]
         is_quoted = before.count('"') % 2 or before.count("\u201c") > before.count("\u201d")
+        has_its_own_subject = found[0].startswith(" and ") and has(r"\w+(?<!you) (?:must|should) ", lead_up)
+        if not body or is_quoted or has_its_own_subject:
+            continue
         # "`a.json` (never edit it)" is about that file, whatever the rest of the sentence is about.
-        is_aside = has(rf"{CODE} \($", text[: found.start() + 2]) and whole(
-            r"(?:hand-)?edit (?:it|that \w+)", core(body)
-        )
-        has_its_own_subject = found[0].startswith(" and ") and has(
-            r"\w+(?<!you) (?:must|should) ", before[: found.start()]
-        )
-        if (
-            body
-            and not is_quoted
-            and not has_its_own_subject
-            and _holds_always(order, "" if is_aside else before, rest)
-        ):
-            yield Clause(core(body), text[: found.start()], bool(asked or asked_after), found[0], rest)
+        follows_code = has(rf"{CODE} \($", text[: found.start() + 2])
+        is_aside = follows_code and whole(r"(?:hand-)?edit (?:it|that \w+)", core(body))
+        if _holds_always(order, "" if is_aside else before, rest):
+            yield Clause(core(body), before=lead_up, yields=bool(asked or asked_after), opening=found[0], after=rest)
 
 
 @lru_cache(maxsize=2)

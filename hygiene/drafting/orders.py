@@ -40,6 +40,11 @@ class Order(NamedTuple):
     spans: Sequence[str]  # the file's code, by number
     listed: bool = False  # it opens a list item, or is a line of a fenced block
 
+    @property
+    def in_context(self) -> str:
+        """With its lead-in and its heading, which may be all that says what it is about."""
+        return f"{self.text} {self.lead} {self.heading}"
+
     def codes(self, text: str) -> list[str]:
         return [self.spans[int(number)] for number in re.findall(r"§(\d+)", text)]
 

@@ -33,10 +33,11 @@ def prompt():
     return Prompt("p", "s", "", 100.0, "/p", "Go on.")
 
 
-def findings(keys, *steps):
-    def fail(check, error):
-        raise error
+def fail(check, error):
+    raise error
 
+
+def findings(keys, *steps):
     context = Context(settings(**keys), project=NewFiles("/p"))
     judge = engine.Engine(engine.triggers(context.settings), context, fail)
     events = [shell(step) if isinstance(step, str) else step for step in steps]

@@ -1,10 +1,11 @@
-"""Orders about commands: never X; X, not Y; one package manager; always with this option, or through this runner."""
+"""Orders about commands: never X; X, not Y; always with this option. Failing those, the ones in `tooling`."""
 
 import re
 from collections.abc import Iterator
 
 from hygiene.drafting import code
-from hygiene.drafting.grammar import Clause, core, demands, has, prohibitions, whole
+from hygiene.drafting.grammar import MANAGING, Clause, core, demands, has, prohibitions, whole, whole_of_any
+from hygiene.drafting.kinds import tooling
 from hygiene.drafting.orders import CODE, CODES, Order
 from hygiene.drafting.scripts import Scripts
 from hygiene.drafting.sketch import Sketch, sketch
@@ -12,28 +13,7 @@ from hygiene.drafting.sketch import Sketch, sketch
 _VERB = r"(?:directly |manually )?(?:use|using|run|running|call|invoke|execute|pass|add|do)(?: or (?:use|run|suggest))?"
 _BARE = r"(?:the |a |bare |raw |plain |global |system |direct )*"
 _NOUN = r"(?: (?:commands?|flags?|options?|cli|scripts?))?"
-_MANAGING = (
-    r"(?: (?:for|to|as|in(?= (?:all |shell )?commands)) (?:\w+ ){0,3}?(?:[\w.]+/)?"
-    r"(?:packages?|dependenc\w+|deps|everything|installs?|scripts"
-    r"|commands|operations|tooling|management)\b.*)?"
-)
 _WITH = r"(?:with|to|on|for|in|(?:when|while) (?:running|using|calling))"
-_OTHERS = {
-    "pnpm": ["npm install|i|ci|add|run|test", "yarn"],
-    "yarn": ["npm install|i|ci|add|run|test", "pnpm"],
-    "bun": ["npm install|i|ci|add|run|test", "yarn", "pnpm"],
-    "npm": ["yarn", "pnpm", "bun install|add"],
-    "uv": ["pip|pip3 install", "poetry add|install"],
-    "poetry": ["pip|pip3 install", "uv add|sync"],
-}
-_CHOOSES = (
-    r"(?:always |only |(?:this|the) (?:project|repo|repository|monorepo) )?(?:uses?(?: only)?"
-    r"|(?:manage|install) (?:all |python )?(?:dependencies|packages) (?:with|using|via)"
-    r"|(?:dependencies|packages) are managed (?:with|by|via))"
-)
-_PYTHON = ["pytest", "python|python3", "ruff", "mypy"]
-_EVERYDAY_TOOLS = ["git", "gh", "cargo", "npm", "pnpm", "go", "pytest", "docker"]  # surely among "all commands"
-_WRAPPED = {"bundle exec": ["rspec", "rubocop", "rake"], "pnpm exec": []}
 _GIT_OPTIONS = {
     "--no-verify": ["git commit|push --no-verify", "git commit -n"],
     "--amend": ["git commit --amend"],
@@ -47,26 +27,26 @@ def sketches(order: Order, scripts: Scripts) -> Iterator[Sketch]:
     found = [made for clause in prohibitions(order) for made in _forbidden(order, clause, scripts)]
     for clause in demands(order):
         found += _required_option(order, clause)
-        for other in rejected(order, clause):
+        for other in rejected(clause):
             if any(map(code.is_known_command, order.codes(clause.text))):
                 found += _ban(order, order.codes(other), clause.yields, scripts)
     yield from found
     for clause in demands(order) if not found else ():
-        yield from _package_manager(order, clause)
-        yield from _runner(order, clause)
+        yield from tooling.package_manager(order, clause)
+        yield from tooling.through_a_runner(order, clause)
 
 
-def rejected(order: Order, clause: Clause) -> Iterator[str]:
+def rejected(clause: Clause) -> Iterator[str]:
     """The Y of "use X, not Y", "use X (not Y)", "use X instead of Y" and "prefer X over Y"."""
     against = (
         rf"(?:,? (?:and |but )?not|,? instead of|,? rather than| over) (?:using )?{_BARE}(?P<other>{CODES})"
-        rf"{_NOUN}{_MANAGING}"
+        rf"{_NOUN}{MANAGING}"
     )
     chosen = (
         r"(?:always |only )?(?:(?:(?:this \w+ |we )?uses?|run|call|prefer|favou?r) (?:only |the |a )?(?:[\w-]+ ){0,2})?"
         rf"(?:{CODES}|logg\w+)(?: (?:from|in) {CODE})?(?:,? or {CODES})?"
         r"(?: (?:commands?|cli|helpers?|module|crate|macros?|library))?"
-        rf"(?: \w+ly| only)?(?:{_MANAGING}| for [\w-]+(?: [\w-]+)?)"
+        rf"(?: \w+ly| only)?(?:{MANAGING}| for [\w-]+(?: [\w-]+)?)"
     )
     found = whole(chosen + against, clause.text)
     if not found and whole(chosen, clause.text):
@@ -78,15 +58,14 @@ def rejected(order: Order, clause: Clause) -> Iterator[str]:
 
 def _forbidden(order: Order, clause: Clause, scripts: Scripts) -> Iterator[Sketch]:
     text = re.sub(rf"(?<=\d)(,? or|,) {_VERB} (?=§)", r"\1 ", clause.text, flags=re.I)
-    plain = whole(rf"(?P<verb>{_VERB} )?{_BARE}(?P<codes>{CODES}){_NOUN}{_MANAGING}", text)
+    plain = whole(rf"(?P<verb>{_VERB} )?{_BARE}(?P<codes>{CODES}){_NOUN}{MANAGING}", text)
     at_the_root = whole(rf"{_VERB} {_BARE}({CODES}){_AT_THE_ROOT}", text)
     if at_the_root:
         for made in _ban(order, order.codes(at_the_root[1]), clause.yields, scripts):
             yield made._replace(keys=made.keys | {"folders": ["."]})
     if plain:
-        yield from _ban(
-            order, order.codes(plain["codes"]), clause.yields, scripts, bool(has("run", plain["verb"] or ""))
-        )
+        is_run = bool(has("run", plain["verb"] or ""))
+        yield from _ban(order, order.codes(plain["codes"]), clause.yields, scripts, is_run)
     by_means = whole(
         rf"(?:bypass|skip|install|publish|stage|add|commit|push)(?: [\w-]+){{0,3}} (?:with|using|via) ({CODES})", text
     )
@@ -108,20 +87,24 @@ def _ban(order: Order, codes: list[str], yields: bool, scripts: Scripts, is_run:
     patterns = list(dict.fromkeys(pattern for found in each for pattern in found))
     if not patterns or (not all(each) and any(banned.startswith("-") for banned in codes)):
         return
-    # What the same order recommends must stay allowed, though it may run the banned program: `uv run pytest`.
     others = [other for other in order.codes(f"{order.text} {order.after}") if other not in codes]
     advised = [other for other in others if code.is_command(other) and code.exact_pattern(other)]
+    unless = _exemptions(patterns, advised)
+    breaks = [code.example_of(pattern) for pattern in patterns]
+    if not any(code.runs(line, unless) for line in breaks):
+        keeps = [code.example_of(code.exact_pattern(line)) for line in advised[:1]] or [f"echo {breaks[0]}"]
+        yield sketch(f"no {breaks[0]}", yields, commands=patterns, unless=unless, breaks=breaks, keeps=keeps)
+
+
+def _exemptions(patterns: list[str], advised: list[str]) -> list[str]:
+    """What the same order recommends must stay allowed, though it may run the banned program: `uv run pytest`."""
     unless = [code.exact_pattern(line) for line in advised if code.runs(line, patterns)]
     for runner in code.RUNNERS:
         if any(line in (runner, runner.split()[0]) or line.startswith(f"{runner} ") for line in advised):
             unless.append(runner)
     if "git stash" in patterns:
         unless.append("git stash list|show")
-    breaks = [code.example_of(pattern) for pattern in patterns]
-    if not any(code.runs(line, unless) for line in breaks):
-        keeps = [code.example_of(code.exact_pattern(line)) for line in advised[:1]] or [f"echo {breaks[0]}"]
-        unless = list(dict.fromkeys(unless))
-        yield sketch(f"no {breaks[0]}", yields, commands=patterns, unless=unless, breaks=breaks, keeps=keeps)
+    return list(dict.fromkeys(unless))
 
 
 def _banned_patterns(banned: str, scripts: Scripts, is_run: bool) -> list[str]:
@@ -168,7 +151,7 @@ def _required_option(order: Order, clause: Clause) -> Iterator[Sketch]:
         rf"|called) with) {thing}",
         rf"{thing} (?:always )?requires {thing}",
     )
-    if any(whole(form, clause.text) for form in forms):
+    if whole_of_any(forms, clause.text):
         command, given = _command_and_options(order, clause.text)
         if command:
             yield _must_have(command, given)
@@ -176,62 +159,3 @@ def _required_option(order: Order, clause: Clause) -> Iterator[Sketch]:
     command, _, option = order.codes(spelt_out[1])[0].partition(" -") if spelt_out else ("", "", "")
     if re.fullmatch(r"-?[\w-]+", option) and code.is_known_command(command) and code.exact_pattern(command):
         yield _must_have(code.exact_pattern(command), [f"-{option}"])
-
-
-def _package_manager(order: Order, clause: Clause) -> Iterator[Sketch]:
-    text = order.unmasked(clause.text).lower()
-    name = rf"({'|'.join(_OTHERS)})"
-    found = whole(rf"{_CHOOSES} {name}(?:@?[ \d.+]+)?(?: only| exclusively| workspaces)?{_MANAGING}", text)
-    if has(r"^package manager\W*$", clause.before):
-        found = found or whole(rf"{name}(?: only)?", text)
-    found = found or whole(
-        rf"{name} only|(?:the )?package manager is {name}|{name} is the (?:only )?package manager", text
-    )
-    named = set(order.codes(f"{order.text} {order.after}")) & {*_OTHERS, "pip"}
-    rules_out_others = has(rf"\b(?:not|never|don't)\b.*{CODE}", order.text) and len(named) > 1
-    if found and (rules_out_others or len(named) <= 1) and not has(r"(?:front|back)end", order.text):
-        manager = next(filter(None, found.groups()))
-        others = _OTHERS[manager]
-        yield sketch(
-            f"use {manager}",
-            clause.yields,
-            commands=others,
-            unless=[manager] if manager in ("uv", "poetry") else ["npm -g|--global"],
-            breaks=[code.example_of(other) for other in others],
-            keeps=[f"{manager} add example"],
-        )
-
-
-def _runner(order: Order, clause: Clause) -> Iterator[Sketch]:
-    """ "Run everything through `uv run`", or "always use `poetry run pytest`"."""
-    things = (
-        rf"(?:all |every |any )?(?:(?:[\w/]+|{CODES}) ){{0,3}}?(?:commands?|scripts|tools|tests"
-        rf"|everything|python|{CODES})"
-    )
-    forms = (
-        rf"(?:always )?(?:run|prefix|execute|invoke) {things} (?:with|through|via|using|under|in) (?P<runner>{CODE})",
-        rf"{things} (?:must|should) (?:always )?(?:be (?:run|prefixed|executed)|run|go) (?:with"
-        rf"|through|via|using) (?P<runner>{CODE})",
-        rf"(?:always )?use (?:the )?(?P<runner>{CODE})(?: prefix)? (?:for|to run|to execute|when"
-        rf" running|before) {things}",
-        rf"always (?:use|prefix with) (?P<runner>{CODE})",
-    )
-    found = next(filter(None, (whole(form, clause.text) for form in forms)), None)
-    if not found:
-        return
-    given = order.codes(found["runner"])[0]
-    runner = next(
-        (runner for runner in code.RUNNERS if f"{given} ".startswith(f"{runner} ") or runner == f"{given} run"), ""
-    )
-    named = [other for other in order.codes(clause.text) if other != given and code.is_command(other)]
-    if not runner and has(r"\bprefix", clause.text) and re.fullmatch(r"[a-z]+", given):
-        runner = given
-        named = named or _EVERYDAY_TOOLS
-    inner = given[len(runner) :].strip()
-    if inner and not inner.startswith(("<", ".")):
-        named = [inner.split()[0]] if code.is_command(inner) else []
-    elif not named:
-        named = _WRAPPED.get(runner, ["pytest"] if has(r"\btests\b", clause.text) else _PYTHON)
-    if runner and named and all(map(code.exact_pattern, named)):
-        line = code.example_of(named[0])
-        yield sketch(f"use {runner}", commands=named, unless=[runner], breaks=[line], keeps=[f"{runner} {line}"])

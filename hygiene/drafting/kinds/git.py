@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hygiene.drafting import code
 from hygiene.drafting.actions import ACTIONS, Action
-from hygiene.drafting.grammar import Clause, demands, has, is_conditional, prohibitions, whole
+from hygiene.drafting.grammar import Clause, demands, has, is_conditional, prohibitions, whole, whole_of_any
 from hygiene.drafting.orders import Order
 from hygiene.drafting.scripts import Scripts
 from hygiene.drafting.sketch import Sketch, sketch
@@ -31,6 +31,8 @@ _BY_PULL_REQUEST = (
     rf"(?:all|every) (?:code )?changes?(?: to {_TRUNKS})? (?:must |should )?(?:go(?:es)?|lands?|be made) "
     r"(?:in )?(?:through|via) (?:an? )?(?:prs?|pull requests?)"
 )
+_NARROWING = r"\b(?:in|on|to|from|with|for|during|that|before|after|when|if|without|until)\b"
+_DEED_OF_ITS_OWN = r"(?:merge|tag|deploy|publish|release|rewrite|trigger|upload|alter|change|open|create|close) .*"
 _ASK_FIRST = (
     r"(?:always )?(?:ask|confirm|check|get|wait for)(?: (?:the|user|for|with|explicit|approval|permission|confirmation"
     r"|first|me))* before (.+)",
@@ -48,7 +50,7 @@ def sketches(order: Order, scripts: Scripts) -> Iterator[Sketch]:
         if whole(_BY_PULL_REQUEST, order.unmasked(clause.text)):
             yield _on_branches(_ON_A_BRANCH["push"], _branches(order.unmasked(clause.text)), clause.yields)
     opening = re.split(r"[;(\u2014]| - ", re.sub(r"^[\w ]{1,20}: ", "", order.text))[0].strip()
-    asks = next(filter(None, (whole(form, opening) for form in _ASK_FIRST)), None)
+    asks = whole_of_any(_ASK_FIRST, opening)
     if asks and not is_conditional(f"{order.lead} {order.heading}") and not has(r"\b(?:not|never)\b", order.lead):
         yield from _bans(order, Clause(asks[1], "", yields=True))
 
@@ -72,15 +74,12 @@ def _bans(order: Order, clause: Clause) -> Iterator[Sketch]:
         return
     actions = _actions(text)
     stands = _is_standing(order, clause, actions)
+    advises_a_lease = "--force-with-lease" in order.unmasked(f"{order.text} {order.after}")
     for action in actions:
         if stands or action.name not in _OF_A_MOMENT:
-            is_lease_advised = action.name == "force-push" and "--force-with-lease" in order.unmasked(
-                f"{order.text} {order.after}"
-            )
-            commands = [
-                pattern.removesuffix("|--force-with-lease") if is_lease_advised else pattern
-                for pattern in action.commands
-            ]
+            commands = list(action.commands)
+            if advises_a_lease and action.name == "force-push":
+                commands = [pattern.removesuffix("|--force-with-lease") for pattern in commands]
             yield sketch(
                 f"no {action.name}",
                 clause.yields,
@@ -104,24 +103,18 @@ def _is_standing(order: Order, clause: Clause, actions: list[Action]) -> bool:
 
 
 def _actions(text: str) -> list[Action]:
-    """Those in a list such as "commit, push or open PRs". None if its end may narrow them all."""
+    """Those in a list such as "commit, push or open PRs". Empty if its end may narrow them all."""
     parts = re.split(r",? (?:or|and|nor) |, |/", text, flags=re.I)
     as_one = [action for action in ACTIONS if whole(action.words, text)]
     found = [next((action for action in ACTIONS if whole(action.words, part)), None) for part in parts]
     if as_one and not all(found):
         return as_one[:1]
     if found[-1] is None:
-        if is_conditional(parts[-1]):
+        last = parts[-1]
+        if is_conditional(last) or " and " in text or has(_NARROWING, last):
             return []
         # In "commit or share secrets", the last object is that of each verb.
-        shares_its_object = len(parts[-1].split()) > 1 and not whole(
-            r"(?:merge|tag|deploy|publish|release|rewrite|trigger|upload|alter|change|open|create|close) .*", parts[-1]
-        )
-        if " and " in text or has(
-            r"\b(?:in|on|to|from|with|for|during|that|before|after|when|if|without|until)\b", parts[-1]
-        ):
-            return []
-        if shares_its_object:
+        if len(last.split()) > 1 and not whole(_DEED_OF_ITS_OWN, last):
             found = [action for action, part in zip(found, parts, strict=True) if has(r"[ -]", part)]
     return [action for action in found if action]
 

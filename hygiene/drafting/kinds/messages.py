@@ -37,7 +37,7 @@ def sketches(order: Order, scripts: Scripts) -> Iterator[Sketch]:
         yield from _unwanted(order, order.unmasked(clause.text))
         yield from _unwanted_text(order, clause.text)
         yield from _unwanted_section(order, clause.text)
-        if has(_FULL_STOP, clause.text) and has(r"commit|subject", f"{order.text} {order.lead} {order.heading}"):
+        if has(_FULL_STOP, clause.text) and has(r"commit|subject", order.in_context):
             yield sketch(
                 "no full stop in subjects",
                 commands=["git commit"],
@@ -79,7 +79,7 @@ def _unwanted_text(order: Order, text: str) -> Iterator[Sketch]:
 
 def _unwanted_section(order: Order, text: str) -> Iterator[Sketch]:
     found = whole(rf'(?:(?:add|include) (?:an? )?)?"([\w ]+)" sections?{_WHERE}', text)
-    if found and has(_PULL_REQUEST, f"{order.text} {order.lead} {order.heading}"):
+    if found and has(_PULL_REQUEST, order.in_context):
         yield sketch(
             f"no {found[1]} section",
             commands=["gh pr create|edit"],
@@ -100,9 +100,7 @@ def _unwanted(order: Order, text: str) -> Iterator[Sketch]:
     is_added = has(r"^(?:add|include|put|append|use|insert|write|mention|reference|credit|list)\b", text)
     if not is_added and not has(r"^\W*(?:ai\b|co-?author|claude|emoji|generated|signed)", text):
         return
-    is_about_messages = has(
-        rf"commit|\bgit\b|{_PULL_REQUEST}|attribution", f"{order.text} {order.lead} {order.heading}"
-    )
+    is_about_messages = has(rf"commit|\bgit\b|{_PULL_REQUEST}|attribution", order.in_context)
     for name, (words, expression, line) in _UNWANTED.items():
         if has(words, text) and (is_about_messages or name in ("co-author", "sign-off")):
             if name == "co-author" and has(rf"\b(?:ai|{_AGENT}|yourself|agents?)\b", text):

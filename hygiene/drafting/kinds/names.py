@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hygiene.drafting import code
-from hygiene.drafting.grammar import demands, has, whole
+from hygiene.drafting.grammar import demands, has, whole, whole_of_any
 from hygiene.drafting.kinds.paths import REMOVERS
 from hygiene.drafting.orders import CODE, Order
 from hygiene.drafting.scripts import Scripts
@@ -72,7 +72,7 @@ def _tests(order: Order) -> Iterator[Sketch]:
 
 def _source_files(order: Order) -> Iterator[Sketch]:
     text = order.unmasked(re.sub(r" \([^()]*\)$", "", order.text))
-    found = next(filter(None, (whole(form, text) for form in _CASE_FORMS)), None)
+    found = whole_of_any(_CASE_FORMS, text)
     if found and not has(r"(?:pascal|camel) ?case", f"{order.unmasked(order.text)} {order.after}"):
         rivals, extensions, example = _STYLES[found["case"].lower()]
         yield sketch(
@@ -92,7 +92,7 @@ def _extensions(order: Order) -> Iterator[Sketch]:
         order.text,
     )
     names = order.codes(order.text)
-    if not found or has(r"import|\bfor\b(?! (?:all )?yaml)", f"{order.text} {order.lead} {order.heading}"):
+    if not found or has(r"import|\bfor\b(?! (?:all )?yaml)", order.in_context):
         return
     if all(re.fullmatch(r"\*?\.[a-z]+", name) and code.globs_of(name)[0].startswith("*") for name in names):
         wanted, rival = (code.globs_of(name)[0] for name in names)

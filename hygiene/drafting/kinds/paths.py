@@ -1,4 +1,4 @@
-"""Orders about files: never edit this, never commit that, name tests so."""
+"""Orders about files: never edit this, never commit that."""
 
 import re
 from collections.abc import Iterator
@@ -79,7 +79,7 @@ def _protected(order: Order, clause: Clause) -> Iterator[Sketch]:
 
 
 def _paths_among(order: Order, things: str) -> list[str]:
-    """Of "old migrations, §1 or anything under §2", the paths. None if other words may narrow them."""
+    """Of "old migrations, §1 or anything under §2", the paths. Empty if other words may narrow them."""
     globs = []
     for item in re.split(r",? (?:or|and) |, ", things):
         place = whole(_PLACE, item)

@@ -91,7 +91,7 @@ def sketches(order: Order, scripts: Scripts) -> Iterator[Sketch]:
             if not any(scripts.named(name) for name in named):
                 yield from _forbidden(order, clause, named, found["where"] or "", is_code, names_too=is_told)
     for clause in demands(order):
-        for other in rejected(order, clause):
+        for other in rejected(clause):
             is_told = bool(has(r"^(?:always |only )?(?:use|call|prefer) ", clause.text))
             if is_told and not any(map(code.is_known_command, order.codes(clause.text))):
                 yield from _forbidden(order, clause, order.codes(other), "", is_code=True, names_too=True)
@@ -170,7 +170,7 @@ def _literal(name: str, names_too: bool) -> tuple[str, str, list[str]] | None:
 
 
 def _files(order: Order, where: str, usual: list[str]) -> list[str]:
-    """The globs for "in production code" and the like. None for a place that a path does not show."""
+    """The globs for "in production code" and the like. Empty for a place that a path does not show."""
     place = re.sub(r"^(?:in|inside|under) (?:the |any |all )?", "", where.lower())
     label = order.quote.partition(":")[0]
     if not place and any(whole(_ABOUT_TESTS, title) for title in (label, order.heading, order.lead)):
