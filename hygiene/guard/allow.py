@@ -17,16 +17,12 @@ from hygiene.coffee import forgive
 from hygiene.config.guard import Allowance
 from hygiene.config.table import did_you_mean
 from hygiene.guard import stops
-from hygiene.guard.workspace import WorkspaceNow
+from hygiene.guard.workspace import project_of
 from hygiene.model import InputError
 from hygiene.shell import parse
 from hygiene.store import user_files
 
 _BLOCK = r"(?m)^\[\[guard\.allow\]\][ \t]*\r?\n(?:[ \t]*\w+[ \t]*=.*(?:\n|\Z))*(?:\r?\n)?"
-
-
-def project_of(folder: str) -> str:
-    return WorkspaceNow().project(paths.canonical(folder))
 
 
 def listed() -> list[Allowance]:
@@ -45,22 +41,20 @@ def for_stop(stop: str, once: bool) -> list[Allowance]:
     parts = {part["fingerprint"]: part for part in record["parts"]}
     if not all(can_be_allowed(part["rule"], name) for name, part in parts.items()):
         raise InputError(f"Stop {stop} cannot be allowed. If you want that command, run it yourself.")
-    allowed = _add(
-        [
-            Allowance(
-                id=_new_id(), project=record["project"], rule=part["rule"], part=name, once=once, note=part["text"]
-            )
-            for name, part in parts.items()
-        ]
-    )
+    wanted = [
+        Allowance(id=_new_id(), project=record["project"], rule=part["rule"], part=name, once=once, note=part["text"])
+        for name, part in parts.items()
+    ]
+    allowed = _add(wanted)
     forgive.allowed_stop(record.get("call", ""))
     return allowed
 
 
 def for_conditions(folder: str, rule: str, path: str, command: str, local_dev: bool, once: bool) -> list[Allowance]:
     root = os.path.realpath(places.project_root(folder))
-    names = [known.id for known in (*rulebook.builtin(), *config.load(root).guard.rules) if known.id != NEVER_ALLOWED]
-    names += [allowance_name(own) for own in config.load(root).rules]
+    settings = config.load(root)
+    names = [known.id for known in (*rulebook.builtin(), *settings.guard.rules) if known.id != NEVER_ALLOWED]
+    names += map(allowance_name, settings.rules)
     if rule and not any(like(name, rule) for name in names):
         raise InputError(f"There is no rule {rule!r} that can be allowed. {did_you_mean(rule, names)}")
     if command and not _is_single_command(command):

@@ -9,8 +9,7 @@ from hygiene.checks.destructive.findings import as_logged
 from hygiene.checks.destructive.verdict import GuardVerdict, judge
 from hygiene.checks.stopping import stop_id
 from hygiene.guard import stops
-from hygiene.guard.allow import project_of
-from hygiene.guard.workspace import WorkspaceNow
+from hygiene.guard.workspace import WorkspaceNow, project_of
 from hygiene.model import Call, Dialect, InputError
 
 
@@ -20,12 +19,14 @@ class Explained(NamedTuple):
     dialect: Dialect
 
 
-class _Workspace(WorkspaceNow):
+class _DryWorkspace(WorkspaceNow):
+    """For a line that is not about to run: nothing is saved, and no allowance is used up."""
+
     def used_up(self, allowance: str) -> bool:
         return stops.is_used(allowance)
 
     def save(self, folder: str, files: Sequence[str], command: str) -> dict[str, str]:
-        return {}  # the line is not about to run, so the save that the hook would make is taken to succeed
+        return {}  # the save that the hook would make is taken to succeed
 
 
 def explain(folder: str, command: str, dialect: Dialect) -> Explained:
@@ -33,12 +34,17 @@ def explain(folder: str, command: str, dialect: Dialect) -> Explained:
         raise InputError("Give a command to judge, in quotes: hygiene explain 'git reset --hard'")
     settings = config.load(places.project_root(folder))
     call = Call("", "", "", 0.0, paths.canonical(folder), "", "shell", command, dialect)
-    action = "off" if "guard" in settings.off else "watch" if settings.guard.mode == "watch" else settings.guard.answer
-    verdict = judge(call, settings.guard, _Workspace())
+    verdict = judge(call, settings.guard, _DryWorkspace())
     if any(part.files for part in verdict.stops):
         with suppress(OSError):  # the verdict stands without it
             stops.note_explained(stop_id(call), call, [as_logged(part) for part in verdict.stops])
-    return Explained(verdict, action, dialect)
+    return Explained(verdict, _action(settings), dialect)
+
+
+def _action(settings: config.Settings) -> str:
+    if "guard" in settings.off:
+        return "off"
+    return "watch" if settings.guard.mode == "watch" else settings.guard.answer
 
 
 def blocked(folder: str | None) -> list[dict[str, Any]]:

@@ -19,12 +19,12 @@ import time
 import zlib
 from contextlib import suppress
 
-from hygiene import paths, places
-from hygiene.guard.snapshots import names
+from hygiene import file_names, paths, places
 from hygiene.store import atomic
 
 _FOLDER = "authorship-1"  # the number is the format's version
 _MOST_FILES = 5_000
+_MOST_WRITING = 50  # a write that is refused is never seen to end
 _CLOCK_SLACK = 20_000_000  # nanoseconds; a file's times come from a coarser clock than ours
 _BRINGS_BACK = r"\b(?:stash|restore)\b"  # what appears during such a call may well be a person's
 _MOVES = r"(?i)\b(?:mv|move|move-item|rename|ren|rename-item)\b"
@@ -109,7 +109,7 @@ def _listed(record: Record, entries: list[str]) -> tuple[dict[str, os.stat_resul
     """The files at and below some entries, the shallowest first, and the folders that were left out."""
     files: dict[str, os.stat_result] = {}
     unlisted = []
-    waiting = [entry.rstrip("/") for entry in entries if entry.endswith("/") or not names.is_cache(entry)]
+    waiting = [entry.rstrip("/") for entry in entries if entry.endswith("/") or not file_names.is_cache(entry)]
     if len(waiting) > _MOST_FILES:
         return {}, [""]
     for name in waiting:  # which grows as it is read
@@ -127,7 +127,7 @@ def _listed(record: Record, entries: list[str]) -> tuple[dict[str, os.stat_resul
 
 def _children(root: str, folder: str) -> list[str] | None:
     """None for a folder that is not worth the time, is a repository of its own, or cannot be read."""
-    if names.is_cache(folder) or names.is_output_folder(folder) or os.path.lexists(f"{root}/{folder}/.git"):
+    if file_names.is_cache(folder) or file_names.is_output_folder(folder) or os.path.lexists(f"{root}/{folder}/.git"):
         return None
     try:
         return os.listdir(f"{root}/{folder}")
@@ -151,7 +151,8 @@ def begin_write(file: str) -> None:
     found = record.look(name)
     is_own = found is None or record.is_own(name, found)
     if is_own != (name in record.writing):
-        record.writing = [*record.writing[-50:], name] if is_own else [own for own in record.writing if own != name]
+        others = [other for other in record.writing[-_MOST_WRITING:] if other != name]
+        record.writing = [*others, name] if is_own else others
         record.write()
 
 

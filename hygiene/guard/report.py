@@ -5,7 +5,7 @@ from typing import Any
 
 from hygiene.checks.destructive import wording
 from hygiene.checks.destructive.allowances import can_be_allowed
-from hygiene.checks.destructive.case import quoted
+from hygiene.checks.destructive.quoting import quoted
 from hygiene.checks.destructive.verdict import Part
 from hygiene.config.guard import Allowance
 from hygiene.guard.ask import Explained
@@ -79,11 +79,8 @@ def _part(part: Part) -> dict[str, Any]:
 
 def stops(records: Sequence[Mapping[str, Any]], everywhere: bool) -> Iterator[Block]:
     if not records:
-        yield Paragraph(
-            "Nothing has been stopped."
-            if everywhere
-            else "Nothing has been stopped here. `--all` covers every project."
-        )
+        hint = "" if everywhere else " here. `--all` covers every project"
+        yield Paragraph(f"Nothing has been stopped{hint}.")
         return
     for record in records[:_MOST_SHOWN]:
         where = f"  {record['project']}" if everywhere else ""

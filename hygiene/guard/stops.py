@@ -20,10 +20,6 @@ def _log() -> str:
     return os.path.join(places.state_dir(), "stops-1.jsonl")  # the number is the format's version
 
 
-def append(record: dict[str, Any]) -> None:
-    rotating_log.append(_log(), record, _MAX_BYTES, _SET_ASIDE)
-
-
 def log(id: str, call: Call, project: str, findings: Sequence[Finding]) -> None:
     """Record what the findings stop in a call, without its secrets."""
     from hygiene.store.redact import safe_excerpt
@@ -46,7 +42,7 @@ def log(id: str, call: Call, project: str, findings: Sequence[Finding]) -> None:
         "command": command,
         "parts": [_stored(part._replace(text=safe(part.text), lost=safe(part.lost))) for part in parts[:_MOST_PARTS]],
     }
-    append(record)
+    rotating_log.append(_log(), record, _MAX_BYTES, _SET_ASIDE)
 
 
 def _stored(part: StoppedPart) -> dict[str, Any]:

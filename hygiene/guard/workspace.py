@@ -20,7 +20,6 @@ from hygiene.store.sessions import SessionState
 MAX_ENTRIES = 200_000  # names listed for one line
 MAX_GIT_CALLS = 400
 _MAX_DEPTH = 100  # of a path whose letter case is looked up
-_BLANKED = ("clean=", "process=", "required=false")  # a blank filter is fatal unless it is also made optional
 # A submodule has filters of its own, so git must not look inside one.
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
 
@@ -41,7 +40,8 @@ class WorkspaceNow(Workspace):
         found = {name: value for name, value in os.environ.items() if os.path.isabs(value) and "\n" not in value}
         found.pop("OLDPWD", None)
         found["HOME"] = paths.canonical(os.path.expanduser("~"))
-        if user := os.environ.get("USER") or os.environ.get("USERNAME"):
+        user = os.environ.get("USER") or os.environ.get("USERNAME")
+        if user:
             found["USER"] = found["USERNAME"] = user
         return found
 
@@ -73,18 +73,22 @@ class WorkspaceNow(Workspace):
         return self.real(paths.canonical(places.main_root(places.project_root(folder))))
 
     def real(self, path: str) -> str:
-        return paths.canonical(os.path.realpath(path)) if _here(path) else path
+        return paths.canonical(os.path.realpath(path)) if _is_local(path) else path
 
     def kind(self, path: str) -> Literal["", "file", "folder", "link"]:
+        if not _is_local(path):
+            return ""
         try:
-            mode = os.lstat(path).st_mode if _here(path) else 0
+            mode = os.lstat(path).st_mode
         except (OSError, ValueError):
             return ""
-        return "folder" if stat.S_ISDIR(mode) else "link" if stat.S_ISLNK(mode) else "file" if mode else ""
+        if stat.S_ISDIR(mode):
+            return "folder"
+        return "link" if stat.S_ISLNK(mode) else "file"
 
     def children(self, folder: str) -> list[str]:
         try:
-            names = sorted(os.listdir(folder + "/")) if _here(folder) else []
+            names = sorted(os.listdir(folder + "/")) if _is_local(folder) else []
         except (OSError, ValueError):
             return []
         self._listed += len(names)
@@ -94,7 +98,7 @@ class WorkspaceNow(Workspace):
 
     def spelled(self, path: str) -> str:
         folder, _, name = path.rpartition("/")
-        if not (name and _here(folder) and folder) or path.count("/") > _MAX_DEPTH:
+        if not (name and _is_local(folder) and folder) or path.count("/") > _MAX_DEPTH:
             return path
         folder = self.spelled(folder)
         path = f"{folder}/{name}"
@@ -121,7 +125,7 @@ class WorkspaceNow(Workspace):
 
     def text(self, path: str, limit: int = TEXT_BYTES) -> str:
         try:
-            if not (_here(path) and os.path.isfile(path)):
+            if not (_is_local(path) and os.path.isfile(path)):
                 return ""
             with open(path, "rb") as file:
                 return file.read(limit).decode(errors="replace")
@@ -129,7 +133,7 @@ class WorkspaceNow(Workspace):
             return ""
 
     def root(self, path: str) -> str | None:
-        found = places.repository_root(path) if _here(path) else None
+        found = places.repository_root(path) if _is_local(path) else None
         return paths.canonical(found) if found else None
 
     def git_says(self, folder: str, *args: str, stdin: str = "", may_fail: bool = False) -> str:
@@ -154,13 +158,12 @@ class WorkspaceNow(Workspace):
 
     def _without_filters(self, folder: str) -> list[str]:
         """Options that keep `git status` from running any configured filter."""
-        keys = self.git_says(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", may_fail=True)
-        blanks = []
-        for name in sorted({key.rpartition(".")[0] for key in keys.split("\0") if key}):
-            if "=" in name:  # `-c` would end the key there
-                raise Unsettled(f"git's state cannot be read without running `{name}`")
-            blanks += [arg for setting in _BLANKED for arg in ("-c", f"{name}.{setting}")]
-        return blanks
+        from hygiene.guard.snapshots import status
+
+        try:
+            return status.blanked_filters(self.git_says(folder, *status.LIST_FILTERS, may_fail=True))
+        except InputError as error:
+            raise Unsettled(str(error).removesuffix(".")) from None
 
 
 class SessionWorkspace(WorkspaceNow):
@@ -200,6 +203,11 @@ class SessionWorkspace(WorkspaceNow):
         return stops.use(allowance, self._call)
 
 
-def _here(path: str) -> bool:
+def project_of(folder: str) -> str:
+    """The name that logs and allowances know a folder's project by."""
+    return WorkspaceNow().project(paths.canonical(folder))
+
+
+def _is_local(path: str) -> bool:
     """Whether a path can be one of this machine's."""
     return os.path.isabs(path + "/") and "\0" not in path and len(path) < 4096

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hygiene import file_names
 from hygiene.agents import Glance
 from hygiene.agents.interface import Answer
 from hygiene.checks.workspace import MADE
@@ -61,11 +62,11 @@ def _is_allowed(run: Run, call: Call) -> bool:
 
 
 def _tell(run: Run, call: Call, before: Snapshot, listing: Listing) -> list[Answer]:
-    from hygiene.guard.snapshots import losses, misses, names
+    from hygiene.guard.snapshots import losses, misses
 
     def is_news(loss: losses.Loss) -> bool:
         """A database that is reset again and again is worth one word a session."""
-        occasion = "" if loss.entry.path.endswith(names.DATABASE_ENDINGS) else call.id or before.id
+        occasion = "" if loss.entry.path.endswith(file_names.DATABASE_ENDINGS) else call.id or before.id
         return run.state.claim(f"lost {before.root}/{loss.entry.path} {occasion}")
 
     found = losses.find(before, listing, call, is_own=lambda path: bool(run.state.get(MADE + path)))

@@ -7,7 +7,7 @@ import pytest
 
 from hygiene.live import hook as live_hook
 from tests.guarded import working_day
-from tests.helpers import hook, hygiene, hygiene_json
+from tests.helpers import hook, hygiene, hygiene_json, user_settings
 
 
 @pytest.fixture
@@ -24,10 +24,6 @@ def answer(command, cwd, call="c1", session="s1"):
 
 def decision(command, cwd, **fields):
     return answer(command, cwd, **fields).get("permissionDecision")
-
-
-def settings(home, text):
-    (home / ".claude/hygiene.toml").write_text(text)
 
 
 def test_a_stop_is_logged_without_secrets_and_can_be_allowed_once(day):
@@ -73,7 +69,7 @@ def test_a_reset_is_not_local_when_the_env_file_points_away(day):
 
 
 def test_allowances_hold_in_worktrees_only_and_leave_the_file_as_it_was(day, home):
-    settings(home, '# Mine.\n[guard]\nanswer = "deny"  # as ever\n')
+    user_settings('# Mine.\n[guard]\nanswer = "deny"  # as ever\n')
     before = (home / ".claude/hygiene.toml").read_text()
     (added,) = hygiene_json("allow", "--rule", "cloud.helm")["allowances"]
     assert [decision("helm delete a", cwd) for cwd in (home / "side", home / "Documents")] == [None, "deny"]
@@ -100,9 +96,9 @@ def test_bad_usage_names_its_cause(args, cause):
     assert done.returncode == 2 and cause in done.stderr
 
 
-def test_ask_watch_and_off(day, home):
+def test_ask_watch_and_off(day):
     for text, expected in (('[guard]\nanswer="ask"', "ask"), ('[guard]\nmode="watch"', None), ('off=["guard"]', None)):
-        settings(home, text)
+        user_settings(text)
         assert decision("git reset --hard", day.path, call=text) == expected
     assert [stop["action"] for stop in hygiene_json("blocked")["stops"]] == ["watch", "ask"]
 
@@ -197,9 +193,8 @@ def test_a_fault_in_judging_stops_the_line_and_says_so(day, monkeypatch, line):
 
 
 def test_a_fault_in_judging_lets_an_append_through(day, monkeypatch):
-    assert (
-        answer_with_a_fault(monkeypatch, "hygiene.checks.destructive.findings.judge", "echo a >> log", day.path) == {}
-    )
+    said = answer_with_a_fault(monkeypatch, "hygiene.checks.destructive.findings.judge", "echo a >> log", day.path)
+    assert said == {}
 
 
 def test_a_stop_that_cannot_be_logged_still_stops(day, monkeypatch):

@@ -1,7 +1,6 @@
 """`save` and `is_saved`, on which the guard's way out of a stop rests."""
 
 import os
-import subprocess
 
 import pytest
 
@@ -9,10 +8,7 @@ from hygiene import config
 from hygiene.guard.snapshots import is_saved, save
 from hygiene.guard.snapshots.store import Store
 from hygiene.model import InputError
-
-
-def sh(line):
-    subprocess.run(line, shell=True, check=True, capture_output=True)
+from tests.snapshots.played import sh
 
 
 def saved(repo, *names):

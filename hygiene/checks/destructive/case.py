@@ -1,10 +1,11 @@
 """One line under judgement, and what the judges of each family give back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from hygiene import paths
-from hygiene.checks.destructive.quoting import quoted as quoted
+from hygiene.checks.destructive.quoting import quoted
 from hygiene.checks.workspace import Unsettled, Workspace
 from hygiene.model import Dialect
 from hygiene.shell import Command, Line, known
@@ -44,10 +45,11 @@ class Case:
         self.dialect = dialect  # of the shell that would run any advice
         self.line, self.workspace, self.strict = line, workspace, strict
         self.cwd, self.home = workspace.real(cwd), workspace.real(line.home)
-        self.created: dict[str, Command] = {}  # the new files and folders of the line so far
+        # The line's new paths so far. One with a last slash stands for all in it. Each `backup_key` is here too.
+        self.created: dict[str, Command] = {}
         self.copies: list[Copy] = []
-        self._looks = 0
         self.git_steps: list[Command] = []  # the git commands so far
+        self._looks = 0
 
     def spend(self, looks: int) -> None:
         """Count work against the line's limit, and give up past it."""
@@ -57,15 +59,16 @@ class Case:
 
     def place(self, command: Command) -> str:
         """Where a command really runs: after a `cd` that fails, that is where the shell already was."""
-        if command.stranded and not (command.remote or self.workspace.blind) and known(command.place):
-            before, index = command.stranded
-            mentioned = command.place.rpartition("/")[2]
-            makers = (step for step in self.line.commands[:index] if step.name != "rm" and step.name != "cd")
-            if not (command.needs_success_of(self.line.commands[index]) or self.workspace.kind(command.place)):
-                self.spend(index)
-                if not (self.is_new(command.place) or any(mentioned in step.text for step in makers)):
-                    return before
-        return command.place
+        if not command.stranded or command.remote or self.workspace.blind or not known(command.place):
+            return command.place
+        before, index = command.stranded
+        if command.needs_success_of(self.line.commands[index]) or self.workspace.kind(command.place):
+            return command.place
+        self.spend(index)
+        name = command.place.rpartition("/")[2]
+        makers = (step for step in self.line.commands[:index] if step.name not in ("rm", "cd"))
+        may_be_made = self.is_new(command.place) or any(name in step.text for step in makers)
+        return command.place if may_be_made else before
 
     def is_new(self, path: str) -> bool:
         return any(folder in self.created for folder in lineage(path))
@@ -91,6 +94,20 @@ class Case:
         removers = (step for step in between if step.name in ("rm", "remove-item"))
         return any(within(copy.target, step.path(arg)) for step in removers for arg in step.args)
 
+    @contextmanager
+    def with_only(self, copies: list[Copy]) -> Iterator[None]:
+        """Judge for a while as if the line had made no other copies or moves."""
+        every = self.copies
+        self.copies = copies
+        try:
+            yield
+        finally:
+            self.copies = every
+
+    def sources_of(self, word: str) -> list[Command]:
+        """The commands whose output is part of a word."""
+        return [hole.source for _, hole in self.line.holes_in(word) if hole.source]
+
     def exists(self, path: str) -> bool | None:
         try:
             return bool(self.workspace.kind(path))
@@ -111,6 +128,11 @@ class Case:
     def git(self, root: str, *words: str) -> str:
         """A git command for the agent to run from where it is."""
         return quoted(["git", *(() if root == self.cwd else ("-C", root)), *words], self.dialect)
+
+
+def backup_key(original: str, copy: str) -> str:
+    """What a session remembers of a copy that it made, so that the copy may be put back."""
+    return f"{original} > {copy}"
 
 
 def within(path: str, folder: str) -> bool:

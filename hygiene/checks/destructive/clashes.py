@@ -44,12 +44,8 @@ def collisions(case: Case, command: Command, made: list[Copy]) -> Iterator[Hit]:
             buried.append(earlier)
         if step.moved:
             origins[step.target] = origin
-    copies = case.copies
-    case.copies = [earlier for earlier in copies if not earlier.moved]
-    try:
+    with case.with_only([copy for copy in case.copies if not copy.moved]):
         yield from lose(case, command, [Target(path) for path in buried], recursive=False, overwrite=True)
-    finally:
-        case.copies = copies
 
 
 def _names_are_sure(case: Case, command: Command, made: list[Copy]) -> bool:

@@ -195,9 +195,9 @@ class History:
         if not fork or fork == base:
             return False
         names = self.ask("diff-tree", "-r", "-z", "--name-only", "--no-renames", fork, tip).split("\0")[:-1]
-        files = [f":(literal){name}" for name in names] if len(names) <= 200 else []
         if not names:
             return False
+        files = [f":(literal){name}" for name in names] if len(names) <= 200 else []
         if not self.ask("diff-tree", "-r", "--name-only", tip, base, "--", *files):
             return True
         log = ("log", "--no-merges", "--format=commit %H", *_DIFF, f"-{MAX_COMMITS}")

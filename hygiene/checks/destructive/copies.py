@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from hygiene.checks.destructive import zones
-from hygiene.checks.destructive.case import Case, Copy, Hit
+from hygiene.checks.destructive.case import Case, Copy, Hit, backup_key
 from hygiene.checks.destructive.clashes import clashes, collisions, moves_the_system
 from hygiene.checks.destructive.files import lose, note_new, replace
-from hygiene.checks.destructive.losses import Loss
+from hygiene.checks.destructive.losses import LossFinder
 from hygiene.checks.destructive.targets import Target, all_targets, expanded, picks_by_name
 from hygiene.shell import Command
 from hygiene.shell.options import Options, options, parameters
@@ -71,14 +71,16 @@ def _excluded(case: Case, command: Command) -> list[str]:
 
 def _replaced(case: Case, made: list[Copy], careful: bool, sees: bool) -> Iterator[str]:
     for new in made:
-        if not (_restores_backup(case, new) or careful):
-            yield from (
-                clashes(case, new.source, new.target, new.moved, _excluded(case, new.command)) if sees else [new.target]
-            )
+        if careful or _restores_backup(case, new):
+            continue
+        if sees:
+            yield from clashes(case, new.source, new.target, new.moved, _excluded(case, new.command))
+        else:
+            yield new.target
 
 
 def _restores_backup(case: Case, new: Copy) -> bool:
-    if case.workspace.made(f"{new.target} > {new.source}"):
+    if case.workspace.made(backup_key(new.target, new.source)):
         return True
     return any(earlier.source == new.target and earlier.target == new.source for earlier in case.copies)
 
@@ -94,7 +96,7 @@ def _replace_and_note(case: Case, command: Command, replaced: list[Target], made
             note_new(case, command, new.target)
             case.created[new.target + "/"] = command  # with all that is in it
         case.copies.append(new)
-        case.created[f"{new.source} > {new.target}"] = command  # so that the backup may be put back
+        case.created[backup_key(new.source, new.target)] = command
 
 
 def _operands(command: Command, moved: bool) -> tuple[list[str], bool]:
@@ -187,7 +189,7 @@ def _mirror(case: Case, command: Command, words: list[str], spared: list[str]) -
     ends = [end + "/" if word.endswith(("/", ".")) else f"{end}/{word.rpartition('/')[2]}" for word in sources]
     picks = picks_by_name([], spared, deep=True, files=False) if spared else None
     found = [target._replace(picks=picks, named=False) for target in all_targets(case, command, ends)]
-    hits = list(Loss(case, command, recursive=True, remote=host).hits(found))
+    hits = list(LossFinder(case, command, recursive=True, remote=host).hits(found))
     if host and not hits and not all(zones.is_disposable(target.path) for target in found):
         hits = [Hit("files.sync", f"whatever is only in {command.show(words[-1])}")]
     yield from (hit._replace(rule="files.sync") for hit in hits)

@@ -140,12 +140,12 @@ def _is_scratch_file(case: Case, command: Command) -> bool:
 
 
 def _is_scratch(case: Case, command: Command, name: str) -> bool:
-    from hygiene.checks.destructive.protected import Places
+    from hygiene.checks.destructive.protected import ProtectedPlaces
 
     if not name or ":memory:" in name or "mode=memory" in name:
         return True
     found = [target.path for target in targets(case, command, re.sub(r"^(?:file|sqlite3?):(?://)?|\?.*", "", name))]
-    places = Places(case, command)
+    places = ProtectedPlaces(case, command)
     return bool(found) and all(
         FRESH in path
         or places.is_scratch(path)

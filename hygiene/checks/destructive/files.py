@@ -17,7 +17,7 @@ _SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr", "$null", "nul", "-")
 
 def judge(case: Case, command: Command) -> Iterator[Hit]:
     """Judge what a command deletes and overwrites, and note what it makes."""
-    if "throw-away" in command.via:
+    if "throw-away" in command.via:  # a new container, with nothing mounted
         return
     try:
         deleted = deleted_by(case, command)
@@ -47,41 +47,36 @@ def judge(case: Case, command: Command) -> Iterator[Hit]:
 
 def judge_redirections(case: Case, command: Command) -> Iterator[Hit]:
     """Judge the files that `>` replaces, and note those that `>>` makes."""
-    words = [
-        redirect.target for redirect in command.redirects if redirect.replaces and redirect.target.lower() not in _SINKS
-    ]
-    yield from _overwrite(case, command, words)
+    yield from _overwrite(case, command, [redirect.target for redirect in command.redirects if redirect.replaces])
+    if case.workspace.blind:
+        return
     for redirect in command.redirects:
-        if (
-            redirect.op == ">>"
-            and known(redirect.target)
-            and redirect.target not in _SINKS
-            and not case.workspace.blind
-        ):
+        if redirect.op == ">>" and known(redirect.target) and redirect.target not in _SINKS:
             note_new(case, command, command.path(redirect.target))
 
 
 def lose(case: Case, command: Command, found: list[Target], recursive: bool, overwrite: bool = False) -> Iterator[Hit]:
-    from hygiene.checks.destructive.losses import Loss
+    from hygiene.checks.destructive.losses import LossFinder
 
-    return Loss(case, command, recursive=recursive, overwrite=overwrite).hits(found)
+    return LossFinder(case, command, recursive=recursive, overwrite=overwrite).hits(found)
 
 
 def note_new(case: Case, command: Command, path: str) -> None:
     """With no disk to ask, what a session writes or makes is taken to be its own."""
     path = path.removesuffix("/.")
-    if not command.remote and known(path) and not any(copy.moved and within(copy.target, path) for copy in case.copies):
-        path = case.workspace.real(path)
-        for new_path in lineage(path)[: 1 if case.workspace.blind else None]:
-            if case.exists(new_path) or (case.workspace.blind and (case.strict or within(case.cwd, new_path))):
-                break
-            case.created.setdefault(new_path, command)
+    if command.remote or not known(path) or any(copy.moved and within(copy.target, path) for copy in case.copies):
+        return
+    blind = case.workspace.blind
+    upwards = lineage(case.workspace.real(path))
+    for new_path in upwards[:1] if blind else upwards:
+        if case.exists(new_path) or (blind and (case.strict or within(case.cwd, new_path))):
+            break
+        case.created.setdefault(new_path, command)
 
 
 def _overwrite(case: Case, command: Command, words: list[str]) -> Iterator[Hit]:
-    yield from replace(
-        case, command, all_targets(case, command, [word for word in words if word.lower() not in _SINKS])
-    )
+    files = [word for word in words if word.lower() not in _SINKS]
+    yield from replace(case, command, all_targets(case, command, files))
 
 
 def replace(case: Case, command: Command, found: list[Target]) -> Iterator[Hit]:

@@ -66,12 +66,19 @@ def _comparison(text: str) -> Test | None:
         return None
 
     def test(path: str) -> bool:
-        name = path.rpartition("/")[2].lower()
-        forms = {"name": [name], "extension": ["." + name.rpartition(".")[2] if "." in name else ""]}.get(
-            member, ["/" + path.lower(), "\\" + path.lower().replace("/", "\\")]
-        )
+        forms = _forms(path.lower(), member)
         if pattern:
             return any(map(pattern.search, forms)) != negated
         return any(fits(form, value.lower()) for form in forms for value in values) != negated
 
     return test
+
+
+def _forms(path: str, member: str) -> list[str]:
+    """What a file's `Name`, `Extension` or `FullName` may be."""
+    name = path.rpartition("/")[2]
+    if member == "name":
+        return [name]
+    if member == "extension":
+        return ["." + name.rpartition(".")[2] if "." in name else ""]
+    return [f"/{path}", f"/{path}".replace("/", "\\")]

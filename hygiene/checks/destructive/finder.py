@@ -61,10 +61,9 @@ class Finder:
     @property
     def only_caches(self) -> bool:
         patterns = [name for name in self.names if self._selects(name.replace("*", "x"), name, None)]
-        nothing = not self._takes_other_names()
         if any(name.endswith("regex") for name, _ in self.terms):
             return False  # it gives no names to go by
-        return all(map(zones.is_cache, patterns)) if patterns else nothing and not self.names
+        return all(map(zones.is_cache, patterns)) if patterns else not (self.names or self._takes_other_names())
 
     def _takes_other_names(self) -> bool:
         return any(self._selects(_OTHER, _OTHER, is_folder) for is_folder in (False, True))

@@ -132,7 +132,7 @@ def _looks_like_a_path(word: str) -> bool:
 def _names_a_branch(call: GitCase, word: str) -> bool:
     if known(word):
         return not call.case.workspace.kind(paths.canonical(word, call.folder)) and not _looks_like_a_path(word)
-    sources = [hole.source.text for _, hole in call.case.line.holes_in(word) if hole.source]
+    sources = [source.text for source in call.case.sources_of(word)]
     return not any(sign in text for text in sources for sign in ("--name-only", "ls-files", "find "))
 
 

@@ -31,7 +31,7 @@ class GitCase:
         if known(self._place) or self.command.remote:
             return [self]
         found = targets(self.case, self.command, ".", self._place)
-        sources = [git_call(source) for source in _sources_of(self.case, self._place)]
+        sources = [git_call(source) for source in self.case.sources_of(self._place)]
         listed = len(found) > 1 or any(source and source.verb == "submodule" for source in sources)
         if not listed or any(target.picks or target.glob for target in found):
             return [self]
@@ -50,11 +50,9 @@ class GitCase:
     def folder(self) -> str:
         if self.command.remote:
             raise Unsettled(f"git's state on {self.command.remote} cannot be read from here")
-        places = (
-            [self._place]
-            if known(self._place)
-            else [target.path for target in targets(self.case, self.command, ".", self._place) if not target.picks]
-        )
+        places = [self._place]
+        if not known(self._place):
+            places = [target.path for target in targets(self.case, self.command, ".", self._place) if not target.picks]
         if len(places) != 1 or "*" in places[0]:
             raise Unsettled(f"the folder that it runs in, {self.command.show(self._place)}, is not known")
         folder = self.case.workspace.real(places[0])
@@ -104,11 +102,6 @@ def _possible_pathspecs(call: GitCase, word: str) -> list[str]:
     inside = [target.path for target in found if within(target.path, call.root)]
     if inside or any(hole.kind not in ("opaque", "output") for _, hole in call.case.line.holes_in(word)):
         return inside
-    sources = _sources_of(call.case, word)
+    sources = call.case.sources_of(word)
     listed_by_git = any(source.words[:2] in (["git", "ls-files"], ["git", "diff"]) for source in sources)
     return [] if listed_by_git else [":/"]
-
-
-def _sources_of(case: Case, word: str) -> list[Command]:
-    """The commands whose output is part of a word."""
-    return [hole.source for _, hole in case.line.holes_in(word) if hole.source]

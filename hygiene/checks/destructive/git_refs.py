@@ -140,9 +140,8 @@ def prune(call: GitCase) -> Iterator[Hit]:
     limit = given.value("--prune") if call.verb == "gc" else given.value("--expire") or "now"
     if not given.has("-n") and (limit or "").startswith(_AT_ONCE):
         said = call.history.ask("fsck", "--connectivity-only", "--dangling", "--no-progress", may_fail=True)
-        yield from _unreachable(
-            call, [line.split()[2:] for line in said.splitlines() if line.startswith("dangling commit")]
-        )
+        dangling = [line.split()[2:] for line in said.splitlines() if line.startswith("dangling commit")]
+        yield from _unreachable(call, dangling)
 
 
 def _unreachable(call: GitCase, commits: list[list[str]]) -> Iterator[Hit]:

@@ -6,15 +6,15 @@ from hygiene import paths
 from hygiene.checks.destructive import zones
 from hygiene.checks.destructive.case import Hit, within
 from hygiene.checks.destructive.only_copies import InRepositories, Unversioned
-from hygiene.checks.destructive.protected import Places
+from hygiene.checks.destructive.protected import ProtectedPlaces
 from hygiene.checks.destructive.targets import FRESH, Target, expanded
 from hygiene.checks.workspace import Unsettled
 
 _EVERYTHING = ("*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", ".??*")
 
 
-class Loss(Places):
-    """What one command loses by deleting or overwriting its targets."""
+class LossFinder(ProtectedPlaces):
+    """Finds what one command loses by deleting or overwriting its targets."""
 
     def hits(self, targets: list[Target]) -> Iterator[Hit]:
         self._rule = "files.overwrite" if self.overwrite else "files.uncommitted"
@@ -96,11 +96,9 @@ class Loss(Places):
         self.case.spend(len(copies) // 4)
         for copy in copies:
             if copy.moved and (path == copy.target or (self.recursive and within(copy.target, path))):
-                self.case.copies = [earlier for earlier in copies if earlier.command.index < copy.command.index]
-                try:
+                before = [earlier for earlier in copies if earlier.command.index < copy.command.index]
+                with self.case.with_only(before):
                     yield from self._path(Target(copy.source))
-                finally:
-                    self.case.copies = copies
 
     def _path(self, target: Target) -> Iterator[Hit]:
         path = target.path

@@ -6,7 +6,7 @@ from functools import partial
 from hygiene import paths
 from hygiene.checks.destructive import zones
 from hygiene.checks.destructive.case import MOST_FILES, Case, Hit, lineage, listed, within
-from hygiene.checks.destructive.protected import Places
+from hygiene.checks.destructive.protected import ProtectedPlaces
 from hygiene.checks.destructive.targets import Target
 from hygiene.checks.destructive.tree import ANYWHERE, TRACKED, Tree, holds_work, submodules_in
 
@@ -16,7 +16,7 @@ _HISTORY = ("HEAD", "objects/pack/a.pack")  # stand for all that .git holds
 class InRepositories:
     """The uncommitted work that a command's targets hold."""
 
-    def __init__(self, places: Places, rule: str) -> None:
+    def __init__(self, places: ProtectedPlaces, rule: str) -> None:
         self.places, self.rule = places, rule
         self.case, self.command, self.workspace = places.case, places.command, places.workspace
         self._trees: dict[tuple[str, str], Tree] = {}
@@ -104,7 +104,7 @@ class InRepositories:
 class Unversioned:
     """The files in no repository that a command's targets hold."""
 
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: ProtectedPlaces) -> None:
         self.case, self.command, self.workspace = places.case, places.command, places.workspace
         self.recursive = places.recursive
         self._lost: dict[str, dict[str, list[str]]] = {}  # by rule and target

@@ -14,7 +14,6 @@ from hygiene.shell.command import Command, program
 from hygiene.shell.options import options
 
 MAX_GLOB = 1_000
-# They take the real program as their first operand.
 _LAUNCHERS = ("py", "php", "node", "ruby", "pnpm", "yarn", "bun", "sail", "symfony", "spring", "sh", "bash")
 _DRY_RUNS = ("--dry-run", "-dry-run", "--dryrun", "--what-if", "-whatif", "--pretend", "--preview-only")
 _HARMLESS = ("--help", "-help", "/?", *_DRY_RUNS)
@@ -55,6 +54,11 @@ def rehearsal(command: Command) -> bool:
     return args[-1:] == ["-h"] or args == ["--version"] or (args[-1:] == ["help"] and command.name == "aws")
 
 
+def is_launcher(name: str) -> bool:
+    """Whether a program runs its first operand: another program, a module or a script."""
+    return name in _LAUNCHERS or name.startswith("python")
+
+
 class Matcher:
     """Finds the rules whose patterns match a command."""
 
@@ -72,7 +76,7 @@ class Matcher:
     def matching(self, command: Command) -> Iterator[Rule]:
         """A value that is not known is matched as it is written, such as `$DATABASE_URL`."""
         readings = [(command.name, command.args)]
-        if command.name in _LAUNCHERS or command.name.startswith("python"):
+        if is_launcher(command.name):
             operands = [at for at, arg in enumerate(command.args) if not arg.startswith("-")]
             readings += [(program(command.args[at]), command.args[at + 1 :]) for at in operands[:3]]
         readings += [(program(words[0]), words[1:]) for words in command.wrappers]

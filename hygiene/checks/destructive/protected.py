@@ -11,7 +11,7 @@ _VITAL_IN_GIT = ("objects", "refs", "head", "packed-refs", "index", "logs", "mod
 _MAY_HOLD_PROJECTS = ("/opt/", "/srv/", "/var/www/", "/usr/src/", "/usr/local/")
 
 
-class Places:
+class ProtectedPlaces:
     """The protected places as one command sees them, when it deletes or, with `overwrite`, writes."""
 
     def __init__(

@@ -33,10 +33,8 @@ def _text_then(call: GitCase, source: str) -> str | None:
     call.case.spend(call.command.index)
     text = None
     for step in call.case.line.commands[: call.command.index]:
-        if step.index in by_git:
-            after = _after_git(call, step, *by_git[step.index], path)
-        else:
-            after = _after_shell(call, step, path)
+        git = by_git.get(step.index)
+        after = _after_git(call, *git, path) if git else _after_shell(call, step, path)
         if after is not None:
             text = after
     return text
@@ -54,7 +52,7 @@ def _after_shell(call: GitCase, step: Command, path: str) -> str | None:
     return "" if step.name in ("cp", "copy-item") and is_named(step.args[-1:]) else None
 
 
-def _after_git(call: GitCase, step: Command, git: GitCall, given: Options, path: str) -> str | None:
+def _after_git(call: GitCase, git: GitCall, given: Options, path: str) -> str | None:
     name = paths.relative(path, call.root)
     if name is None or name.startswith(".git/"):
         return None

@@ -1,34 +1,24 @@
 """What a path's name alone says about it."""
 
-from hygiene import paths
+from hygiene import file_names, paths
 from hygiene.checks.destructive.patterns import like
 from hygiene.shell import home_of
 
 # Made again by a tool, wherever they are.
-_CACHES = frozenset(
-    """node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv .cache .next .nuxt
-    .turbo .parcel-cache .svelte-kit .angular .vite .gradle .dart_tool .nyc_output .eslintcache .ds_store thumbs.db
-    .coverage htmlcov .ipynb_checkpoints .terraform .eggs deriveddata cmakefiles cmakecache.txt .import_linter_cache
-    nohup.out __macosx .docusaurus .sass-cache .pnpm-store""".split()  # noqa: SIM905
-)
+_CACHES = file_names.CACHES | {
+    *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".import_linter_cache", ".parcel-cache", ".sass-cache"),
+    *(".docusaurus", "thumbs.db", "nohup.out", "__macosx"),
+}
 _CACHE_ENDINGS = (
-    ".pyc",
-    ".pyo",
-    ".egg-info",
-    ".o",
-    ".class",
-    ".tsbuildinfo",
-    ".swp",
-    ".gcda",
-    ".gcno",
-    ".coverprofile",
+    *(".pyc", ".pyo", ".egg-info", ".o", ".class"),
+    *(".tsbuildinfo", ".swp", ".gcda", ".gcno", ".coverprofile"),
 )
 # Output as a rule, but people also keep sources under these names, so git has the last word.
-_OUTPUT = frozenset(
-    """build dist out target obj _build _site coverage tmp temp .tmp logs log cache caches venv test-results
-    playwright-report storybook-static .output pods coverage.xml coverage.out lcov.info a.out junit.xml""".split()  # noqa: SIM905
-)
-_OUTPUT_ENDINGS = (".log", ".tmp", ".temp", ".orig", ".rej", ".bak", ".pid", ".sock", ".prof", ".map", ".whl", "~")
+_OUTPUT = file_names.OUTPUT_FOLDERS | {
+    *("caches", "venv", "pods"),
+    *("coverage.xml", "coverage.out", "lcov.info", "a.out", "junit.xml"),
+}
+_OUTPUT_ENDINGS = (*file_names.OUTPUT_ENDINGS, ".sock", ".prof", ".whl")
 _PRECIOUS = (
     ".env|.env.*|*.env|.envrc|.dev.vars|*.db|*.sqlite|*.sqlite3|*.duckdb|*.db-wal|*.rdb|*.mdb|*.dump|*.pem|*.key|*.p12"
     "|*.pfx|*.jks|*.keystore|*.tfstate|*.tfvars|*.local|*.local.*|local_settings.py|secrets|secrets.*|credentials*"
@@ -43,8 +33,9 @@ _HOLDERS = ("home", "users", "mnt", "media", "volumes", "data")
 _SYSTEM_SCRATCH = ("/var/cache/", "/var/lib/apt/lists/", "/library/caches/")
 _TEMPORARY = ("/tmp", "/var/tmp", "/private/tmp", "/dev/shm", "/var/folders", "/private/var/folders", "C:/Windows/Temp")
 _HOME_CACHES = (
-    ".local/share/trash/|.trash/|.npm/|.yarn/cache/|.m2/repository/|.cargo/registry/|.cargo/git/|go/pkg/|.nuget/packages/|.bun/install/cache/"
-    "|.local/share/pnpm/store/|.local/share/virtualenvs/|.virtualenvs/|.ivy2/|.pub-cache/|appdata/local/npm-cache/"
+    *(".local/share/trash/", ".trash/", ".npm/", ".yarn/cache/", ".m2/repository/", ".cargo/registry/", ".cargo/git/"),
+    *("go/pkg/", ".nuget/packages/", ".bun/install/cache/", ".local/share/pnpm/store/", ".local/share/virtualenvs/"),
+    *(".virtualenvs/", ".ivy2/", ".pub-cache/", "appdata/local/npm-cache/"),
 )
 KEYS = (".ssh", ".gnupg", ".aws", ".kube", ".azure", ".password-store")
 PERSONAL = (
@@ -154,5 +145,5 @@ def in_home(path: str, home: str) -> str | None:
 
 
 def is_home_cache(inside: str) -> bool:
-    listed = (inside.lower() + "/").startswith(tuple(_HOME_CACHES.split("|")))
+    listed = (inside.lower() + "/").startswith(_HOME_CACHES)
     return listed or like(inside, "*.lock|.zcompdump*") or (inside != ".gradle" and is_disposable(inside))

@@ -9,8 +9,6 @@ from hygiene.shell import Command, known
 from hygiene.shell.command import program
 from hygiene.shell.options import GitCall, git_call, options
 
-# Each runs its first operand as a program, or a module or script by that name.
-_LAUNCHERS = ("py", "php", "node", "ruby", "pnpm", "yarn", "bun", "sail", "sh", "bash")
 _ONLY_MENTION = ("echo", "printf", "grep", "rg", "cat", "sed", "ls", "find", "which", "git", "gh", "write-host")
 _MOST_WORDS = 40
 _COMMIT_VALUE = re.compile(r"^(-[a-zA-Z]*?[umFCcSt]).+", re.DOTALL)  # in `-uno`, `no` is a value, not `-n -o`
@@ -55,7 +53,7 @@ def _readings(command: Command) -> Iterator[tuple[str, list[str]]]:
         yield command.name, command.args
     if command.name in SHORT_VERBS and command.args and command.args[0] in SHORT_VERBS[command.name]:
         yield command.name, [SHORT_VERBS[command.name][command.args[0]], *command.args[1:]]
-    if command.name in _LAUNCHERS or command.name.startswith("python"):
+    if patterns.is_launcher(command.name):
         first = next((at for at, arg in enumerate(command.args) if not arg.startswith("-")), None)
         if first is not None and "-c" not in command.args[:first]:
             yield program(command.args[first]), command.args[first + 1 :]

@@ -78,14 +78,16 @@ class Judge:
         """With what comes earlier on the line. A run counts as passed if the gate waits for its success."""
         debts = Debts(rule, self._context.memory, keeps=False)
         for command in self._commands[: gate.index]:
-            self._note_command(command, rule, debts, "passed" if gate.needs_success_of(command) else "unsure", True)
+            state: RunState = "passed" if gate.needs_success_of(command) else "unsure"
+            self._note_command(command, rule, debts, state, certain=True)
         return debts
 
     def _after_call(self, result: Result, rule: OwnRule) -> Iterator[Finding]:
         if not (rule.changed or rule.requires or rule.requires_change):
             return
         debts = Debts(rule, self._context.memory, keeps=True)
-        for path in filter(None, map(self._project.inside, result.call.paths)) if not result.flagged else ():
+        written = () if result.flagged else result.call.paths
+        for path in filter(None, map(self._project.inside, written)):
             debts.note_write(path, self._fact, created=result.created)
         for command in self._commands:
             is_required = commands.matching(command, rule.requires)

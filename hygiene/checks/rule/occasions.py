@@ -36,8 +36,11 @@ def in_command(rule: OwnRule, command: Command, call: Call, branch: str, project
         return
     for write in writes.by_command(command) if rule.edits else ():
         yield from _of_write(rule, write, _branch_at(write.path, call.cwd, branch, project), project)
-    if not commands.matching(command, rule.commands) or (rule.reads_text and not texts.has_message(command)):
-        return
+    if commands.matching(command, rule.commands) and (not rule.reads_text or texts.has_message(command)):
+        yield from _of_command(rule, command, call, branch, project)
+
+
+def _of_command(rule: OwnRule, command: Command, call: Call, branch: str, project: Project) -> Iterator[Occasion]:
     occasion = Occasion(command.show(command.text), command=command)
     if commands.may_be_exempt(command, rule.unless):
         occasion = occasion._replace(doubt="It runs inside a command that may be exempt.")

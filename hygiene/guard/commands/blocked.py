@@ -5,9 +5,9 @@ import typer
 
 from hygiene.guard import ask as task
 from hygiene.guard import report
-from hygiene.guard.allow import project_of
 from hygiene.guard.snapshots import misses
 from hygiene.guard.snapshots import report as snapshots_report
+from hygiene.guard.workspace import project_of
 from hygiene.render.document import as_json, as_text
 from hygiene.render.options import Format, FormatOption, show
 

@@ -26,7 +26,8 @@ def explain(
 ) -> None:
     """Give the guard's verdict on a command line, with the reasons. Exits 1 if it would be stopped."""
     explained = task.explain(os.getcwd(), command, shell.value)
-    show(
-        as_json(report.explanation_data(explained)) if output is Format.json else as_text(report.explanation(explained))
-    )
+    if output is Format.json:
+        show(as_json(report.explanation_data(explained)))
+    else:
+        show(as_text(report.explanation(explained)))
     raise typer.Exit(1 if explained.verdict.stops else 0)

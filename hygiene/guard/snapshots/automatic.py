@@ -10,9 +10,8 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from functools import cache
 
-from hygiene import paths, places
+from hygiene import file_names, paths, places
 from hygiene.guard import authorship
-from hygiene.guard.snapshots import names
 from hygiene.guard.snapshots.copying import Copier
 from hygiene.guard.snapshots.records import Limits, Snapshot
 from hygiene.guard.snapshots.status import Status
@@ -82,12 +81,12 @@ class _Survey:
     def offer_all(self) -> None:
         while self._repositories:
             self._enter(self._repositories.popleft())
-        secrets = [path for path in self._ignored if names.is_secret(path)]
-        others = [path for path in self._ignored if not names.is_secret(path)]
+        secrets = [path for path in self._ignored if file_names.is_secret(path)]
+        others = [path for path in self._ignored if not file_names.is_secret(path)]
         crowd = Counter(map(_top_folder, self._untracked))  # so that one large folder does not push out the rest
         self._untracked.sort(key=lambda path: crowd[_top_folder(path)])
-        work = [path for path in self._untracked if not names.is_generated(path)]
-        output = [path for path in self._untracked if names.is_generated(path)]
+        work = [path for path in self._untracked if not file_names.is_generated(path)]
+        output = [path for path in self._untracked if file_names.is_generated(path)]
         ours = paths.relative(paths.canonical(self._state_folder), self._copier.root)
         ordered = [*self._changed, *secrets, *work, *others, *output]
         self._offer([path for path in ordered if not (ours and path.startswith(ours + "/"))])
@@ -125,6 +124,11 @@ class _Survey:
             prefix + path for path in status.unwatched if has_folder(os.path.dirname(f"{folder}/{path}"))
         ]
         self._untracked += [prefix + path for path in status.untracked if not path.endswith("/")]
+        self._look_deeper(prefix, status)
+
+    def _look_deeper(self, prefix: str, status: Status) -> None:
+        """Where git did not: into inner repositories and ignored folders."""
+        folder = self._absolute(prefix)
         # git says nothing of a repository, or an ignored folder, that stands where a tracked file was.
         replaced = [path + "/" for path in status.deleted if os.path.isdir(f"{folder}/{path}")]
         inner = [path for path in status.untracked if path.endswith("/")]
@@ -148,13 +152,13 @@ class _Survey:
         while waiting:
             path = waiting.popleft()
             if not path.endswith("/"):
-                if names.is_worth_keeping(path):
+                if file_names.is_worth_keeping(path):
                     self._ignored.append(path)
             elif self._may_hold_work(path):
                 waiting += self._children(path)
 
     def _may_hold_work(self, folder: str) -> bool:
-        if names.is_cache(folder) or names.is_output_folder(os.path.dirname(folder.rstrip("/"))):
+        if file_names.is_cache(folder) or file_names.is_output_folder(os.path.dirname(folder.rstrip("/"))):
             return False
         absolute = self._absolute(folder)
         marks = ("pyvenv.cfg", "conda-meta", ".git")  # an environment under any name, or a clone

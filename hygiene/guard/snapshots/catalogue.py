@@ -6,10 +6,11 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hygiene import paths, places
+from hygiene import paths
 from hygiene.guard.snapshots import explicit, sweep
 from hygiene.guard.snapshots.records import DISK, STAGES, Entry, Listing, Snapshot
 from hygiene.guard.snapshots.store import Store
+from hygiene.guard.workspace import project_of
 from hygiene.model import InputError
 
 _PREFERRED = (DISK, "staged", "ours", "theirs", "base")
@@ -23,9 +24,9 @@ class Found(NamedTuple):
 def listed(folder: str | None) -> list[Found]:
     """Those of a folder's project, its other working trees included, or with None of any; newest first."""
     store, oldest = Store(), time.time() - explicit.user_limits().seconds
-    held = set(os.listdir(store.contents)) if os.path.isdir(store.contents) else set()
+    held = store.held()
     listings: dict[str, Listing | None] = {}
-    project = folder and _project(folder)
+    project = folder and project_of(folder)
     found = []
     for snapshot in store.snapshots():
         if snapshot.time < oldest or (project and not _belongs(snapshot.root, project)):
@@ -38,12 +39,8 @@ def listed(folder: str | None) -> list[Found]:
     return found
 
 
-def _project(folder: str) -> str:
-    return paths.canonical(os.path.realpath(places.main_root(places.project_root(folder))))
-
-
 def _belongs(root: str, project: str) -> bool:
-    return paths.relative(root, project) is not None or _project(root) == project
+    return paths.relative(root, project) is not None or project_of(root) == project
 
 
 def _still_held(listing: Listing | None, held: set[str]) -> Listing | None:
@@ -63,7 +60,7 @@ def by_id(id: str) -> Found:
     if not names:
         raise InputError(f"There is no snapshot {id!r}; it may have expired. `hygiene restore` lists them.")
     snapshot = store.snapshot(*names[0].split("."))
-    listing = _still_held(store.listing(snapshot), set(os.listdir(store.contents))) if snapshot else None
+    listing = _still_held(store.listing(snapshot), store.held()) if snapshot else None
     if not (snapshot and listing):
         raise InputError(f"Snapshot {id} is damaged or has expired. `hygiene restore` lists the others.")
     return Found(snapshot, listing)

@@ -12,8 +12,8 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from hygiene import paths
-from hygiene.guard.snapshots import copying, explicit, names
+from hygiene import file_names, paths
+from hygiene.guard.snapshots import copying, explicit
 from hygiene.guard.snapshots.records import DISK, Entry, Listing, Snapshot, look, stamp_of
 from hygiene.guard.snapshots.status import Status, blob_id
 from hygiene.guard.snapshots.store import Store, name_of
@@ -71,7 +71,7 @@ def unsaved(snapshot: Snapshot, listing: Listing, call: Call) -> list[tuple[str,
     return [
         (path, reason)
         for path, reason in gone
-        if not names.is_generated(path) and not _was_meant(f"{snapshot.root}/{path}", call, commands, is_own=False)
+        if not file_names.is_generated(path) and not _was_meant(f"{snapshot.root}/{path}", call, commands, is_own=False)
     ]
 
 
@@ -132,7 +132,7 @@ class _Repository:
         """What became of a content that is no longer at its path; empty if it was only edited, or git has it."""
         path = entry.path.removeprefix(self._prefix)
         is_tracked = self._status is not None and path in self._status.index
-        if path in self._committed or (names.is_generated(path) and not is_tracked):
+        if path in self._committed or (file_names.is_generated(path) and not is_tracked):
             return ""
         found = look(f"{self._root}/{entry.path}")
         if not found or not copying.is_file_or_link(found.st_mode):

@@ -1,17 +1,16 @@
 """Losses that the guard did not foresee: their log, and what is said of one."""
 
 import os
-import shlex
-import shutil
-import sys
 import time
 from collections.abc import Sequence
 from typing import Any
 
-from hygiene import paths, places
+from hygiene import places
+from hygiene.checks.destructive.quoting import quoted
 from hygiene.guard.snapshots.losses import Loss
 from hygiene.guard.snapshots.records import Listing, Snapshot
 from hygiene.guard.snapshots.store import Store
+from hygiene.guard.workspace import WorkspaceNow, project_of
 from hygiene.model import Call
 from hygiene.store import rotating_log
 from hygiene.store.redact import safe_excerpt
@@ -42,7 +41,7 @@ def log(snapshot: Snapshot, losses: Sequence[Loss], call: Call) -> None:
         "time": snapshot.time,
         "session": call.session,
         "call": call.id,
-        "project": paths.canonical(os.path.realpath(places.main_root(snapshot.root))),
+        "project": project_of(snapshot.root),
         "command": safe_excerpt(snapshot.command, 400),
         "count": len(losses),
         "files": [{"path": loss.entry.path, "how": loss.how} for loss in losses[:_MOST_LOGGED]],
@@ -57,24 +56,19 @@ def records(project: str | None) -> list[dict[str, Any]]:
 
 
 def notice(snapshot: Snapshot, losses: Sequence[Loss], call: Call) -> str:
-    named = [f"{excerpt(loss.entry.path, 120)} ({loss.how})" for loss in losses[:_MOST_NAMED]]
-    more = f" and {len(losses) - _MOST_NAMED:,} more" if losses[_MOST_NAMED:] else ""
+    named = _first_few([(loss.entry.path, loss.how) for loss in losses])
+    restore = quoted([*WorkspaceNow().program(), "restore", snapshot.id], call.dialect)
     return (
-        f"[hygiene:loss] Uncommitted work was lost during this call: {', '.join(named)}{more}. "
-        f"If that was not meant, `{_program(call)} restore {snapshot.id}` brings it back."
+        f"[hygiene:loss] Uncommitted work was lost during this call: {named}. "
+        f"If that was not meant, `{restore}` brings it back."
     )
 
 
 def notice_of_unsaved(gone: Sequence[tuple[str, str]]) -> str:
-    named = [f"{excerpt(path, 120)} ({reason})" for path, reason in gone[:_MOST_NAMED]]
-    more = f" and {len(gone) - _MOST_NAMED:,} more" if gone[_MOST_NAMED:] else ""
-    return f"[hygiene:loss] Gone after this call, with no copy in a snapshot: {', '.join(named)}{more}."
+    return f"[hygiene:loss] Gone after this call, with no copy in a snapshot: {_first_few(gone)}."
 
 
-def _program(call: Call) -> str:
-    """How the agent's shell can start hygiene, which may not be on its PATH."""
-    if shutil.which("hygiene"):
-        return "hygiene"
-    if call.dialect == "powershell":
-        return "& '{}' -P -m hygiene".format(sys.executable.replace("'", "''"))
-    return f"{shlex.quote(paths.canonical(sys.executable))} -P -m hygiene"
+def _first_few(files: Sequence[tuple[str, str]]) -> str:
+    """Paths, each with its remark."""
+    named = ", ".join(f"{excerpt(path, 120)} ({remark})" for path, remark in files[:_MOST_NAMED])
+    return f"{named} and {len(files) - _MOST_NAMED:,} more" if files[_MOST_NAMED:] else named

@@ -7,6 +7,7 @@ from functools import cached_property
 from hygiene.guard.snapshots.records import STAGES
 from hygiene.repo import git
 
+LIST_FILTERS = ("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
 _BLANKED = ("clean=", "process=", "required=false")  # a blank filter is fatal unless it is also made optional
 # A submodule has filters of its own, so git must not look inside one.
 _STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=all")
@@ -90,8 +91,11 @@ class Status:
 
 
 def _without_filters(root: str) -> list[str]:
-    """Options that keep `git status` from running any configured filter."""
-    keys = os.fsdecode(git.run(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1)))
+    return blanked_filters(os.fsdecode(git.run(root, *LIST_FILTERS, ok=(0, 1))))
+
+
+def blanked_filters(keys: str) -> list[str]:
+    """Options that keep `git status` from running any filter, given git's answer to `LIST_FILTERS`."""
     options = []
     for name in sorted({key.rpartition(".")[0] for key in keys.split("\0") if key}):
         if "=" in name:  # `-c` would end the key there

@@ -58,6 +58,10 @@ class Store:
     def holds(self, name: str) -> bool:
         return os.path.exists(os.path.join(self.contents, name))
 
+    def held(self) -> set[str]:
+        """The name of every content."""
+        return set(os.listdir(self.contents)) if os.path.isdir(self.contents) else set()
+
     def get(self, name: str) -> bytes:
         return _unpack(os.path.join(self.contents, name))
 

@@ -1,4 +1,8 @@
-"""What a path's name says about whether it is worth a copy. The hook's fast path loads this, so it is plain data."""
+"""What a path's name says about whether it is worth a snapshot. The hook's fast path loads this, so it is plain data.
+
+The guard asks a different question, whether a path may be deleted unasked, so `checks.destructive.zones` shares only
+the lists that suit both.
+"""
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -6,19 +10,24 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 # A tool makes all that is in these.
-_CACHES = frozenset(
-    _words("""node_modules bower_components __pycache__ site-packages .venv venv .tox .nox .eggs .cache .hypothesis
-    .next .nuxt .turbo .svelte-kit .angular .vite .gradle .dart_tool .terraform .nyc_output .pnpm-store .yarn htmlcov
-    .ipynb_checkpoints deriveddata cmakefiles pods .git .ds_store .coverage .eslintcache cmakecache.txt""")
+CACHES = frozenset(
+    _words("""node_modules __pycache__ .venv .tox .nox .eggs .cache .hypothesis .next .nuxt .turbo .svelte-kit .angular
+    .vite .gradle .dart_tool .terraform .nyc_output .pnpm-store htmlcov .ipynb_checkpoints deriveddata cmakefiles
+    .ds_store .coverage .eslintcache cmakecache.txt""")
 )
-_CACHE_ENDINGS = _words("_cache -cache .egg-info .dist-info")
 # Output as a rule, though a person may leave a note or a key in one.
-_OUTPUT = frozenset(
-    _words("""build dist out target obj _build _site coverage tmp temp .tmp logs log cache vendor test-results
+OUTPUT_FOLDERS = frozenset(
+    _words("""build dist out target obj _build _site coverage tmp temp .tmp logs log cache test-results
     playwright-report storybook-static .output""")
 )
-_OUTPUT_ENDINGS = _words(""".o .obj .a .so .dll .exe .class .pyc .out .map .tsbuildinfo .log .tmp .temp .bak .orig .rej
-    .swp .pid .lock ~ -wal -shm -journal""")
+OUTPUT_ENDINGS = _words(".map .log .tmp .temp .bak .orig .rej .pid ~")
+
+_CACHES = CACHES.union(_words("bower_components site-packages venv .yarn pods .git"))
+_CACHE_ENDINGS = _words("_cache -cache .egg-info .dist-info")
+_OUTPUT = OUTPUT_FOLDERS | {"vendor"}
+_OUTPUT_ENDINGS = OUTPUT_ENDINGS + _words(
+    ".o .obj .a .so .dll .exe .class .pyc .out .tsbuildinfo .swp .lock -wal -shm -journal"
+)
 _SECRET_WORDS = _words(".env secret credential password .local local_settings id_rsa id_ed25519 id_ecdsa")
 _SECRET_ENDINGS = _words(".pem .key .p12 .pfx .jks .keystore .tfvars .tfstate .dev.vars .npmrc .netrc .pypirc")
 DATABASE_ENDINGS = _words(".db .sqlite .sqlite3 .duckdb .rdb .mdb .db-wal .sqlite-wal .sqlite3-wal")
