@@ -25,13 +25,13 @@ def keep(run: Run, found: Sequence[tuple[Check, Finding]]) -> list[Answer]:
     _log_findings(run, [finding for check, finding in found if not check.bean and finding.action != "tally"])
     earning = [(check, finding) for check, finding in found if check.bean]
     if "coffee" not in run.settings.off and (earning or not isinstance(event, Call | Result)):
-        from hygiene.coffee.live import Bookkeeper
-
-        keeper = Bookkeeper(run.payload, run.now, run.root, run.state, run.settings_for, run.faults.append)
-        if isinstance(event, SessionStart):
-            with run.isolated():
-                said.append(keeper.greeting())
         with run.isolated():
+            from hygiene.coffee.live import Bookkeeper
+
+            keeper = Bookkeeper(run.payload, run.now, run.root, run.state, run.settings_for, run.faults.append)
+            if isinstance(event, SessionStart):
+                with run.isolated():
+                    said.append(keeper.greeting())
             keeper.record(earning)
     _log_run(run)
     return said

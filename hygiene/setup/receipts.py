@@ -11,7 +11,7 @@ from hygiene.agents.interface.registration import Hook
 from hygiene.model import InputError
 from hygiene.setup import client_files
 from hygiene.store import user_files
-from hygiene.store.sessions import make_private_folder
+from hygiene.store.atomic import make_private_folder
 
 FORMAT_VERSION = 1
 
@@ -34,7 +34,8 @@ class Receipt:
 
 def load(settings_path: str) -> Receipt:
     file = _file(settings_path)
-    if (raw := user_files.read(file)) is None:
+    raw = user_files.read(file)
+    if raw is None:
         return Receipt()
     try:
         stored = json.loads(raw)

@@ -1,12 +1,12 @@
 """What the hooks remember within a session: a small file a key, so that parallel calls need no lock."""
 
 import os
+import sys
 import time
 import zlib
 
 from hygiene import places
 from hygiene.store import atomic
-from hygiene.store.atomic import make_private_folder as make_private_folder
 
 _FOLDER = "sessions-1"  # the number is the format's version
 _KEPT_SECONDS = 35 * 86_400  # a session can be resumed for as long as the client keeps its transcript
@@ -28,20 +28,30 @@ def _spare_dir() -> str:
     return os.path.join(temporary, "hygiene-" + _file_name(places.state_dir())[-16:])
 
 
+def _is_someone_elses(folder: str) -> bool:
+    """Anyone can make a folder in /tmp, and the guard believes what a session remembers."""
+    try:
+        return sys.platform != "win32" and os.lstat(folder).st_uid != os.geteuid()
+    except OSError:
+        return False
+
+
 class SessionState:
     def __init__(self, session: str) -> None:
-        self._folders = [os.path.join(top, _file_name(session)) for top in (_usual_dir(), _spare_dir())]
+        spare = _spare_dir()
+        tops = [_usual_dir()] if _is_someone_elses(spare) else [_usual_dir(), spare]
+        self._folders = [os.path.join(top, _file_name(session)) for top in tops]
         self.trouble: OSError | None = None  # why the state folder could not be used
 
     def claim(self, key: str) -> bool:
         """True for exactly one caller in the session."""
         name = _file_name(key)
-        if os.path.exists(os.path.join(self._folders[1], name)):
+        if any(os.path.exists(os.path.join(spare, name)) for spare in self._folders[1:]):
             return False
         for folder in self._folders:
             path = os.path.join(folder, name)
             try:
-                make_private_folder(folder)
+                atomic.make_private_folder(folder)
                 os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, atomic.PRIVATE_FILE))
                 return True
             except OSError as error:

@@ -4,7 +4,9 @@ import subprocess
 
 import pytest
 
+from hygiene.live import entry
 from hygiene.store import journal
+from hygiene.store.sessions import SessionState
 from tests.helpers import BIN, hook, lines
 
 
@@ -50,6 +52,24 @@ def test_with_no_room_for_state_it_still_warns_and_only_once(repo, home):
     assert ("HANDOFF.md has" in said, said.count("The session goes on")) == (True, 1)
     again = json.dumps(hook("SessionStart", repo.path))
     assert ("HANDOFF.md has" in again, "The session goes on" in again) == (False, False)
+
+
+def test_a_ledger_that_cannot_be_opened_does_not_undo_a_denial(repo, monkeypatch):
+    monkeypatch.setattr("hygiene.coffee.live.Bookkeeper", None)
+    payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(repo.path), "tool_name": "Bash"}
+    raw = json.dumps(payload | {"tool_input": {"command": "git push --force"}}).encode()
+    answer = json.loads(entry.respond(raw))
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert "The session goes on" in answer["systemMessage"]
+
+
+def test_a_spare_state_folder_that_another_user_owns_is_not_believed(home, monkeypatch):
+    (home / ".claude/hygiene").write_text("A file, where the folder should be")
+    SessionState("s").put("key", "value")
+    assert SessionState("s").get("key") == "value"
+    another_user = os.geteuid() + 1
+    monkeypatch.setattr(os, "geteuid", lambda: another_user)
+    assert SessionState("s").get("key") is None
 
 
 def test_a_session_id_cannot_lead_out_of_the_state_folder(repo, home):
