@@ -24,4 +24,5 @@ def assert_notes_fit(
     except InputError as error:
         raise AssertionError(str(error)) from None
     if not outcome.passed:
-        raise AssertionError(text(outcome._replace(notes=[n for n in outcome.notes if n.status == "fail"]), root))
+        failed = [note for note in outcome.notes if note.status == "fail"]
+        raise AssertionError(text(outcome._replace(notes=failed), root))

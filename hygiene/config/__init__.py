@@ -60,12 +60,12 @@ def combine(user: Table, project: Table, skipped: list[InputError] | None = None
         if part in project.texts("off"):
             raise project.error("off", f"cannot hold `{part}` in a project. Set that in {places.user_settings_file()}.")
     return Settings(
-        notes.read(user, project),
-        guard.read(user.table("guard"), project.table("guard")),
-        coffee.read(user.table("coffee"), project.table("coffee")),
-        frozenset(user.texts("off") + project.texts("off")),
-        rules.read(user, project, skipped),
-        snapshots.read(user, project),
+        notes=notes.read(user, project),
+        guard=guard.read(user.table("guard"), project.table("guard")),
+        coffee=coffee.read(user.table("coffee"), project.table("coffee")),
+        off=frozenset(user.texts("off") + project.texts("off")),
+        rules=rules.read(user, project, skipped),
+        snapshots=snapshots.read(user, project),
     )
 
 

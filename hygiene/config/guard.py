@@ -79,18 +79,17 @@ def _rule(table: Table) -> Rule:
 
 def _allowance(table: Table) -> Allowance:
     table.only(*Allowance._fields)
-    project, rule, path, command, part = map(table.text, ("project", "rule", "path", "command", "part"))
-    local_dev, once = table.flag("local_dev", False), table.flag("once", False)
-    if not (rule or path or command or part or local_dev):
-        raise table.error("rule", "is required, unless `path`, `command` or `local_dev` is given.")
-    return Allowance(
+    allowance = Allowance(
         id=table.required_text("id"),
-        project=project,
-        rule=rule,
-        path=path,
-        command=command,
-        part=part,
-        local_dev=local_dev,
-        once=once,
+        project=table.text("project"),
+        rule=table.text("rule"),
+        path=table.text("path"),
+        command=table.text("command"),
+        part=table.text("part"),
+        local_dev=table.flag("local_dev", False),
+        once=table.flag("once", False),
         note=table.text("note"),
     )
+    if not (allowance.rule or allowance.path or allowance.command or allowance.part or allowance.local_dev):
+        raise table.error("rule", "is required, unless `path`, `command` or `local_dev` is given.")
+    return allowance

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from hygiene import paths
 from hygiene.config import globs, stale
 from hygiene.config.stale import StaleSettings
 from hygiene.config.table import Table
@@ -103,7 +104,7 @@ class NoteSettings(NamedTuple):
     def _is_auto_memory(self, path: str) -> bool:
         if self.memory_folder and path.rpartition("/")[0] == self.memory_folder:
             return path.endswith(".md")
-        return bool(re.match(r"/|[A-Z]:/", path) and re.search(_AUTO_MEMORY, path))
+        return paths.is_absolute(path) and bool(re.search(_AUTO_MEMORY, path))
 
     def _is_found_by_name(self, path: str) -> bool:
         kind = _usual_kind(path)
@@ -137,7 +138,7 @@ def _is_sure(path: str, kind: NoteKind) -> bool:
     if kind == "instructions":
         return name[:6].isupper() or name == path
     if kind == "memory":
-        return name.lower() == "memory.md" or bool(re.match(r"/|[A-Z]:/", path))
+        return name.lower() == "memory.md" or paths.is_absolute(path)
     if re.fullmatch(rf"(?i:{_HANDOFF_WORD}(?:\.\w+)?)", name):
         return True
     return bool(re.fullmatch(_HANDOFF, name)) and not re.search(_PLAN, path)
@@ -145,9 +146,6 @@ def _is_sure(path: str, kind: NoteKind) -> bool:
 
 def _overlay(base: Size, over: Size) -> Size:
     return Size(*(new or old for old, new in zip(base, over, strict=True)))
-
-
-glob_matches = globs.matches
 
 
 def _limits(table: Table) -> Size:

@@ -47,9 +47,12 @@ def without_session(error: BaseException) -> str:
     now = time.time()
     message = notice(error, SessionState(f"unknown {now // 86_400}"), starting=False)
     try:
-        journal.append(
-            {"time": now, "event": "", "session": "", "root": "", "client": "", "ms": 0, "faults": [record(error)]}
-        )
+        log_outside_a_run(record(error), now)
     except OSError:
         message = message and f"{message} This could not be logged."
     return message
+
+
+def log_outside_a_run(fault: dict[str, str], now: float, session: str = "") -> None:
+    """With no client named, `doctor` shows the fault whichever client it examines."""
+    journal.append({"time": now, "event": "", "session": session, "root": "", "client": "", "ms": 0, "faults": [fault]})

@@ -5,7 +5,7 @@ import json
 import time
 
 from hygiene.agents import unsupported
-from hygiene.store import journal
+from hygiene.live import faults
 from hygiene.store.sessions import SessionState
 
 
@@ -19,6 +19,5 @@ def notice(name: str, session: str) -> bytes:
         return b""
     message = f"{name} ran the hook, but hygiene does not support {name}, so nothing is being checked there."
     with contextlib.suppress(OSError):
-        record = {"time": now, "event": "", "session": session, "root": "", "client": "", "ms": 0}
-        journal.append({**record, "faults": [{"message": message}]})
+        faults.log_outside_a_run({"message": message}, now, session)
     return json.dumps(unsupported.render(f"[hygiene] {message}")).encode()

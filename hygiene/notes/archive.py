@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from hygiene import config, places, sizes
+from hygiene.config.notes import NoteSettings
 from hygiene.model import InputError, NoteRule, Size
 from hygiene.notes import archive_choice, archive_order, loads, lock, pins
 from hygiene.notes.archive_move import Move
@@ -28,75 +29,103 @@ class Archived(NamedTuple):
     before: Size
     after: Size
     moved: Sequence[Entry]
-    dry_run: bool
+    dry_run: bool = False
     obstacle: str = ""  # why the note stays over its limit
     remarks: Sequence[str] = ()
 
 
+class _Job(NamedTuple):
+    """A note and its archive, each as a file on the disk and by the name that the user knows."""
+
+    root: str
+    file: str
+    name: str
+    target: str
+    target_name: str
+    rule: NoteRule
+    settings: NoteSettings
+
+
 def archive(folder: str, path: str, names: Sequence[str] = (), dry_run: bool = False) -> Archived:
     """Move the sections that are named, or else the past until the note has room."""
+    job = _job(folder, path)
+    if dry_run:
+        return _plan(job, _load(job), names)._replace(dry_run=True)
+    with lock.folders(job.root, os.path.dirname(os.path.realpath(job.file))):
+        move = Move(job.file, job.target)
+        move.settle()
+        for _ in range(_ATTEMPTS):
+            note = _load(job)
+            result = _plan(job, note, names)
+            if not result.moved or move.carry_out(note, result.moved):
+                return result
+    raise InputError(f"{job.name} keeps being changed by something else, so it was left alone. Try again.")
+
+
+def _job(folder: str, path: str) -> _Job:
     file = _note_file(folder, path)
     root = project_of(folder, [file])
     name = note_files.name_of(root, file)
     settings = config.load(root).notes
     rule = rule_for(name, settings)
     target = _archive_file(root, file, rule)
-    if dry_run:
-        return _plan(root, _load(root, name, file, target), file, target, names)._replace(dry_run=True)
-    with lock.folders(root, os.path.dirname(os.path.realpath(file))):
-        move = Move(file, target)
-        move.settle()
-        for _ in range(_ATTEMPTS):
-            note = _load(root, name, file, target)
-            result = _plan(root, note, file, target, names)
-            if not result.moved or move.carry_out(note, result.moved):
-                return result
-    raise InputError(f"{name} keeps being changed by something else, so it was left alone. Try again.")
+    return _Job(
+        root=root,
+        file=file,
+        name=name,
+        target=target,
+        target_name=note_files.name_of(root, target),
+        rule=rule,
+        settings=settings,
+    )
 
 
-def _plan(root: str, note: NoteText, file: str, target: str, names: Sequence[str]) -> Archived:
-    name = note_files.name_of(root, file)
-    target_name = note_files.name_of(root, target)
-    settings = config.load(root).notes
-    rule = rule_for(name, settings)
-    pinned = pins.pinned_sections(note.outline, note.lines, rule.pinned)
-    read_cap = loads.read_cap(root)
-    kept: Mapping[int, str] = {}
+def _plan(job: _Job, note: NoteText, names: Sequence[str]) -> Archived:
+    limits = job.rule.limits
+    pinned = pins.pinned_sections(note.outline, note.lines, job.rule.pinned)
     if names:
         moved = [Entry(section, "name") for section in pins.named(note.outline, names, pinned)]
-    elif rule.kind == "instructions":
-        raise InputError(f'{name} holds standing orders, which do not age. Name what to move: --section "HEADING".')
-    else:
-        found = archive_order.candidates(note.outline, note.lines, pinned, _line_times(root, file, note))
-        moved = archive_choice.choose(note, found, rule.limits, read_cap)
-        kept = found.kept
+        return _result(job, note, moved)._replace(remarks=list(_about_the_archive(job)))
+    if job.rule.kind == "instructions":
+        raise InputError(f'{job.name} holds standing orders, which do not age. Name what to move: --section "HEADING".')
+    read_cap = loads.read_cap(job.root)
+    found = archive_order.candidates(note.outline, note.lines, pinned, _line_times(job, note))
+    moved = archive_choice.choose(note, found, limits, read_cap)
+    result = _result(job, note, moved)
+    if sizes.exceeded(result.after, limits):
+        obstacle = _obstacle(note, moved, found.kept, result.after, limits)
+        return result._replace(after=result.before, moved=(), obstacle=obstacle)
+    remarks = [*_guesses(moved), *_about_the_room(result, read_cap)]
+    if moved:
+        remarks += _about_the_archive(job)
+    return result._replace(remarks=remarks)
 
-    result = Archived(
-        note=name,
-        archive=target_name,
-        limits=rule.limits,
+
+def _result(job: _Job, note: NoteText, moved: Sequence[Entry]) -> Archived:
+    return Archived(
+        note=job.name,
+        archive=job.target_name,
+        limits=job.rule.limits,
         before=sizes.measure(note.raw, tokens=True),
         after=sizes.measure(note.without(moved), tokens=True),
         moved=moved,
-        dry_run=False,
     )
-    if sizes.exceeded(result.after, rule.limits) and not names:
-        obstacle = _obstacle(note, moved, kept, result.after, rule.limits)
-        return result._replace(after=result.before, moved=(), obstacle=obstacle)
-    remarks = list(_guesses(moved))
-    readable = archive_choice.readable(rule.limits, read_cap)
+
+
+def _about_the_room(result: Archived, read_cap: Size) -> Iterator[str]:
+    readable = archive_choice.readable(result.limits, read_cap)
     more = "No more of it is clearly past. To move more, use --section HEADING."
-    if not names and sizes.exceeded(result.after, readable):
-        remarks.append(f"A client still cannot read it whole: {sizes.describe(result.after, readable)}. {more}")
-    elif not names and moved and sizes.exceeded(result.after, archive_choice.roomy(rule.limits)):
-        remarks.append(f"Little room is left. {more}")
-    if not moved:
-        return result._replace(remarks=remarks)
-    if note_versions.is_ignored(root, file) and not note_versions.is_ignored(root, target):
-        remarks.append(f"Git ignores {name} but not {target_name}. Add that to .gitignore to keep it private.")
-    if settings.rule(target_name):
-        remarks.append(f"{target_name} counts as a note itself. Add it to `ignore` in the settings.")
-    return result._replace(remarks=remarks)
+    if sizes.exceeded(result.after, readable):
+        yield f"A client still cannot read it whole: {sizes.describe(result.after, readable)}. {more}"
+    elif result.moved and sizes.exceeded(result.after, archive_choice.roomy(result.limits)):
+        yield f"Little room is left. {more}"
+
+
+def _about_the_archive(job: _Job) -> Iterator[str]:
+    if note_versions.is_ignored(job.root, job.file) and not note_versions.is_ignored(job.root, job.target):
+        yield f"Git ignores {job.name} but not {job.target_name}. Add that to .gitignore to keep it private."
+    if job.settings.rule(job.target_name):
+        yield f"{job.target_name} counts as a note itself. Add it to `ignore` in the settings."
 
 
 def _guesses(moved: Sequence[Entry]) -> Iterator[str]:
@@ -110,10 +139,10 @@ def _guesses(moved: Sequence[Entry]) -> Iterator[str]:
         )
 
 
-def _line_times(root: str, file: str, note: NoteText) -> dict[int, int]:
+def _line_times(job: _Job, note: NoteText) -> dict[int, int]:
     if note.raw.count(b"\n") != sum(line.endswith("\n") for line in note.lines):
         return {}  # git counts the lines of this encoding in another way
-    return note_versions.line_times(root, os.path.realpath(file))
+    return note_versions.line_times(job.root, os.path.realpath(job.file))
 
 
 def _note_file(folder: str, path: str) -> str:
@@ -125,15 +154,16 @@ def _note_file(folder: str, path: str) -> str:
     return from_root if os.path.lexists(from_root) else file
 
 
-def _load(root: str, name: str, file: str, target: str) -> NoteText:
+def _load(job: _Job) -> NoteText:
     """Read a note, and refuse one that cannot be taken apart."""
-    raw = read_note(root, name)
+    name = job.name
+    raw = read_note(job.root, name)
     if len(raw) > sizes.MAX_OUTLINED_BYTES:
         limit = f"{sizes.MAX_OUTLINED_BYTES // 1024**2} MB"
         raise InputError(f"{name} is over {limit}, too large to take apart. Move it aside and begin a new note.")
-    if os.path.splitext(file)[1].lower() not in _PROSE:  # in code or data, `#` starts a comment
+    if os.path.splitext(job.file)[1].lower() not in _PROSE:  # in code or data, `#` starts a comment
         raise InputError(f"{name} is not Markdown or plain text, so it has no sections to move. Shorten it by hand.")
-    link = os.path.relpath(target, os.path.dirname(file)).replace(os.sep, "/")
+    link = os.path.relpath(job.target, os.path.dirname(job.file)).replace(os.sep, "/")
     return NoteText(raw, name, link)
 
 

@@ -58,11 +58,10 @@ class Reader:
         tomorrow = datetime.now() + timedelta(days=1)
         # With nothing but dates to come, this is a timetable or the clock is wrong.
         self._future = tomorrow if any(date <= tomorrow for date in self._dates.values()) else datetime.max
-        self._wordings = Counter(_wording(section) for section in sections if section.start in self._dates)
         dated = [section for section in sections if section.start in self._dates]
-        self._has_dated_log = sum(not self._is_topic(section) for section in dated) >= max(
-            _FEWEST_LOGGED, len(dated) / 2
-        )
+        self._wordings = Counter(map(_wording, dated))
+        logged = sum(not self._is_topic(section) for section in dated)
+        self._has_dated_log = logged >= max(_FEWEST_LOGGED, len(dated) / 2)
         self._uses = Counter(section.title for section in sections)
         self._current_sessions = sum(bool(cues.THIS_SESSION.search(_title(section))) for section in sections)
         self._series: dict[str, set[int]] = {}
@@ -106,16 +105,18 @@ class Reader:
     def _is_topic(self, section: Section) -> bool:
         """Whether a heading names a subject, and has none of the forms of a log's entry."""
         title = _title(section)
-        is_repeated = section.start in self._dates and self._wordings[_wording(section)] > 1
         opens_with_date = without_date(title)[:4] != title[:4]
-        return not (_is_labelled(section) or opens_with_date or is_repeated)
+        return not (_is_labelled(section) or opens_with_date or self._is_repeated(section))
+
+    def _is_repeated(self, section: Section) -> bool:
+        """Whether it is one of several dated headings that start alike."""
+        return section.start in self._dates and self._wordings[_wording(section)] > 1
 
     def _weigh(self, section: Section, past: Evidence) -> Evidence:
         """Judge a section that has a sign of being past against the signs that it is not."""
         title = _title(section)
         topic = without_date(re.sub(r"[(（].*", "", title)).strip()
         is_labelled = _is_labelled(section)
-        is_repeated = bool(past.date) and self._wordings[_wording(section)] > 1
         is_topic = self._is_topic(section)
         words = len(re.findall(r"[a-zA-Z']+|[\u3400-\u9fff]{1,3}", topic))
         names_orders = cues.ORDERS.match(topic) or (words <= _LONGEST_TOPIC and cues.ORDERS.search(topic))
@@ -130,7 +131,7 @@ class Reader:
             return Evidence("useful", date=past.date)
         if cues.UNFINISHED.search(title):
             return past._replace(kind="mixed", why="partly unfinished")
-        asks_to_be_read = re.search(r"(?i)read (?:this )?first|必读", title) and not is_repeated
+        asks_to_be_read = re.search(r"(?i)read (?:this )?first|必读", title) and not self._is_repeated(section)
         if asks_to_be_read or (cues.ORDERS.fullmatch(topic.strip(" :—–-")) and not is_labelled):
             return past._replace(kind="mixed", why="may still apply")
         if any(map(_says_it_holds, self._lines[section.start + 1 : section.own_end])):

@@ -21,6 +21,7 @@ from hygiene.model import Call, Note
 from hygiene.repo import note_files
 from hygiene.repo.note_versions import Tree
 from hygiene.store import user_files
+from hygiene.text import plural
 
 _RECENT_SESSIONS = 200
 _OPENING_CALLS = 5
@@ -130,7 +131,9 @@ def _shared(root: str, notes: Sequence[Note]) -> list[str]:
 
 
 def _reason(sessions: int) -> str:
-    return f"Read at the start of {sessions} past session(s)" if sessions else "Named like the state of a project"
+    if sessions:
+        return f"Read at the start of {plural(sessions, 'past session')}"
+    return "Named like the state of a project"
 
 
 def _settings(notes: Sequence[str], suggestions: Sequence[Suggestion]) -> str:

@@ -14,7 +14,7 @@ def no_progress(done: int, total: int) -> None:
 
 
 @contextmanager
-def bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def bar(label: str) -> Iterator[Progress]:
     """Drawn by hand: a bar that redraws from a thread is not safe in a process that forks its workers."""
     shown = sys.stderr.isatty()
 

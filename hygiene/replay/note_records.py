@@ -99,6 +99,9 @@ def tallies(settled: Iterable[Settled], past: Past) -> dict[tuple[Project, str],
 
 def records(project: Project, past: Past, scores: dict[tuple[Project, str], Tally], span: Span) -> Iterator[NoteRecord]:
     """Make a record for each of a project's notes, the tracked ones first."""
+    history = project.history
+    # A link whose target git does not hold has no history, and is measured on the disk.
+    tracked = {name: rule for name, rule in history.rules.items() if name in history.measured} if history else {}
 
     def record(name: str, rule: NoteRule, sizes: list[tuple[float, Size]], now: Note | None) -> NoteRecord:
         if history and name in tracked:
@@ -119,9 +122,6 @@ def records(project: Project, past: Past, scores: dict[tuple[Project, str], Tall
             cut_reads=cut,
         )
 
-    history = project.history
-    # A link whose target git does not hold has no history, and is measured on the disk.
-    tracked = {name: rule for name, rule in history.rules.items() if name in history.measured} if history else {}
     if history:
         for name, rule in tracked.items():
             sizes = _committed_sizes(history, name)

@@ -94,9 +94,14 @@ def paths_in(diff: bytes) -> list[bytes]:
     return diff.split(b"\0")[1::2]
 
 
-def edits(diff: bytes, wanted: dict[bytes, str]) -> Iterator[Edit]:
+def files_in(diff: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """For each file, what git says about it (two modes, two blobs and a letter), and its path."""
     fields = diff.split(b"\0")
-    for about, path in zip(fields[0::2], fields[1::2], strict=False):
+    return zip(fields[0::2], fields[1::2], strict=False)
+
+
+def edits(diff: bytes, wanted: dict[bytes, str]) -> Iterator[Edit]:
+    for about, path in files_in(diff):
         if path in wanted:
             _, mode, _, blob, _ = about.split(b" ")
             yield Edit(wanted[path], blob.decode() if mode in objects.FILE_MODES else None)

@@ -68,7 +68,6 @@ class Links:
 
 
 def _entries(diff: bytes) -> Iterator[tuple[bytes, _Entry]]:
-    fields = diff.split(b"\0")
-    for about, path in zip(fields[0::2], fields[1::2], strict=False):
+    for about, path in git_log.files_in(diff):
         _, mode, _, blob, _ = about.split(b" ")
         yield path, _Entry(mode, blob.decode())

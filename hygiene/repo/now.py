@@ -27,7 +27,9 @@ def heads(call: Call) -> dict[str, str]:
 
 def _roots(call: "CommitCall", *otherwise: str) -> list[str]:
     """A folder that does not exist yet is tried again afterwards; one that the line hides may be the current one."""
-    folders = [folder for i in call.invocations for folder in ([i.folder] if i.folder is not None else otherwise)]
+    folders: list[str] = []
+    for invocation in call.invocations:
+        folders += otherwise if invocation.folder is None else [invocation.folder]
     roots = (places.repository_root(folder) for folder in folders if os.path.isdir(folder))
     return list(dict.fromkeys(filter(None, roots)))
 

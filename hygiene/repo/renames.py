@@ -54,8 +54,7 @@ def _add_earlier_names(paths: set[bytes], renames: Collection[_Rename]) -> None:
 
 
 def _added(diff: bytes) -> set[bytes]:
-    fields = diff.split(b"\0")
-    return {path for about, path in zip(fields[0::2], fields[1::2], strict=False) if about.endswith(b" A")}
+    return {path for about, path in git_log.files_in(diff) if about.endswith(b" A")}
 
 
 def _last_created(log: Log, paths: set[bytes], by_rename: set[tuple[str, bytes]]) -> dict[bytes, int]:

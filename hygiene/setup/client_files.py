@@ -101,7 +101,8 @@ def parse(client: Registration, raw: bytes, path: str) -> Json:
         return seen
 
     def finite(digits: str) -> float:
-        if math.isinf(number := float(digits)):
+        number = float(digits)
+        if math.isinf(number):
             refuse(f"holds the number {digits}, which is too large to write back")
         return number
 
@@ -123,7 +124,8 @@ def parse(client: Registration, raw: bytes, path: str) -> Json:
         refuse("is nested too deeply")
     if not isinstance(values, dict):
         refuse("does not hold a JSON object")
-    if problem := client.malformed(values):
+    problem = client.malformed(values)
+    if problem:
         refuse(problem)
     return values
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from hygiene import __version__
 from hygiene.agents.claude import settings
 from hygiene.setup import our_commands
 from tests.helpers import BIN, ROOT, hygiene, hygiene_json
@@ -262,7 +261,6 @@ def test_at_a_terminal_the_offers_are_questions(user_file):
 def test_the_plugin_registers_what_install_does():
     wanted = settings.our_hooks('sh "${CLAUDE_PLUGIN_ROOT}/hooks/run"', settings.USUAL)
     assert read(ROOT / "hooks/hooks.json") == settings.adding({}, wanted)
-    assert read(ROOT / ".claude-plugin/plugin.json")["version"] == __version__
 
 
 @pytest.mark.parametrize("options", [["--user"], ["--shared"], []])

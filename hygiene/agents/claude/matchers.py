@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from hygiene import paths
-from hygiene.config.notes import glob_matches
+from hygiene.config import globs
 from hygiene.model import InputError
 from hygiene.shell.written import simple_commands
 
@@ -58,9 +58,9 @@ def passes(condition: str, payload: dict[str, Any], project: str) -> bool:
     if path:
         path = paths.canonical(str(path), payload["cwd"])
         if wanted.startswith("~/"):
-            return glob_matches(f"**/{wanted[2:]}", path)
+            return globs.matches(f"**/{wanted[2:]}", path)
         inside = None if wanted.startswith("//") else paths.relative(path, paths.canonical(project))
-        return glob_matches(wanted, inside or path)
+        return globs.matches(wanted, inside or path)
     if wanted.startswith("domain:"):
         host = re.match(r"\w+://(?:[^/@]*@)?([^/:?#]+)", str(given.get("url", "")))
         return host is not None and _wild(wanted.removeprefix("domain:"), host[1])

@@ -38,8 +38,8 @@ def _judge(note: Note, revision: Revision, settings: Settings, about: Finding) -
     if isinstance(text, Unknown):
         yield about._replace(message=f"{note.path} may be stale: {text.reason}.", decided=False)
         return
-    for kind, find in (("file", gone.files), ("script", gone.scripts)):
-        found = find(note.path, text, revision)
+    by_kind = {"file": gone.files(note.path, text, revision), "script": gone.scripts(text, revision)}
+    for kind, found in by_kind.items():
         if found:
             details = {"line": found[0].line, "gone": [item._asdict() for item in found]}
             yield about._replace(message=message(note.path, found), kind=kind, details=details)

@@ -68,7 +68,7 @@ def _meant_that_file(note: str, mention: Mention, item: Gone, revision: Revision
     return is_specific and written in revision.text_before(revision.removed_in(item.name), note)
 
 
-def scripts(note: str, text: str, revision: Revision) -> list[Gone]:
+def scripts(text: str, revision: Revision) -> list[Gone]:
     """A task is gone only if no manifest has it: in a monorepo, a note seldom says where a command is run."""
     suspects = [mention for mention in mentions.of_tasks(text) if revision.removed_in(mention.meanings[0])]
     if not suspects:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hygiene.agents import clients
 from hygiene.model import InputError
-from hygiene.replay import funnels as delivery
+from hygiene.replay import funnels
 from hygiene.replay.audit import Audit
 from hygiene.replay.funnels import Deliveries
 from hygiene.replay.start import Options, replay
@@ -50,7 +50,7 @@ def run(keep: str | None) -> Demo:
 
 def _earlier(whole: Options) -> Deliveries:
     with replay(whole._replace(until=str(story.FIRST_DAY - timedelta(days=1)))) as audit:
-        found = delivery.count(audit, delivery.sources([_WARNING_PATTERN], None))
+        found = funnels.count(audit, funnels.sources([_WARNING_PATTERN], None))
     # That hook's rule is the `summary` detector, and ours was not installed.
     fired = sum(len(note.tally.fired["summary"]) for note in audit.notes)
     return found._replace(funnels=[found.funnels[-1]._replace(fired=fired)])

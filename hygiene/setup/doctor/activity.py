@@ -3,7 +3,7 @@
 import os
 import statistics
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -44,9 +44,9 @@ class Unseen(NamedTuple):
 class Activity(NamedTuple):
     events: Sequence[EventActivity]
     faults: Sequence[Fault]
-    sessions: Sequence[Unseen]
-    commit_calls: Sequence[Unseen]
-    commits: Sequence[Unseen]  # in git, by this user: perhaps made by hand
+    sessions: Sequence[Unseen] = ()
+    commit_calls: Sequence[Unseen] = ()
+    commits: Sequence[Unseen] = ()  # in git, by this user: perhaps made by hand
 
 
 def look(client: str, root: str, installed: float | None, watches_commits: bool) -> Activity:
@@ -56,7 +56,7 @@ def look(client: str, root: str, installed: float | None, watches_commits: bool)
     own = [record for record in records if record.get("client", clients.DEFAULT) == client]
     recent = [record for record in own if record["time"] >= since]
     events = clients.registration(client).events()
-    activity = Activity([_event(client, name, recent) for name in events], _faults(recent), (), (), ())
+    activity = Activity(events=[_event(client, name, recent) for name in events], faults=_faults(recent))
     if installed is None:
         return activity
     has_rotated = records and os.path.exists(journal.file() + ".1")
@@ -80,16 +80,24 @@ def _event(client: str, name: str, records: Sequence[dict[str, Any]]) -> EventAc
     mark = last_run_file(name, client)
     marks = [os.path.getmtime(mark)] if os.path.exists(mark) else []
     last = max([*marks, *(record["time"] for record in own)], default=None)
-    median = round(statistics.median(times)) if times else None
-    return EventActivity(name, last, len(own), median, max(times, default=None), sum("faults" in r for r in own))
+    return EventActivity(
+        event=name,
+        last_ran=last,
+        logged_runs=len(own),
+        median_ms=round(statistics.median(times)) if times else None,
+        slowest_ms=max(times, default=None),
+        faults=sum("faults" in record for record in own),
+    )
 
 
 def _faults(records: Sequence[dict[str, Any]]) -> list[Fault]:
-    logged = [(fault["message"], record["time"]) for record in records for fault in record.get("faults", ())]
-    counts = Counter(message for message, _ in logged)
-    return sorted(
-        (Fault(message, counts[message], last) for message, last in dict(logged).items()), key=lambda f: -f.last
-    )
+    """Each distinct one, the latest first."""
+    times_of = defaultdict(list)
+    for record in records:
+        for fault in record.get("faults", ()):
+            times_of[fault["message"]].append(record["time"])
+    faults = [Fault(message, times=len(times), last=times[-1]) for message, times in times_of.items()]
+    return sorted(faults, key=lambda fault: -fault.last)
 
 
 def _missed_in_transcripts(
