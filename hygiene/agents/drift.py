@@ -7,7 +7,7 @@ A format that changes part of the way through a file, or for one tool only, is n
 
 import re
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +22,7 @@ _KIND_KEYS = ("type", "role", "kind")
 _CALL = re.compile(r"(?:tool|function)[._-]?(?:use|call|invocation|request|execution)|command_?execution", re.I)
 _RESULT = re.compile(r"(?:tool|function).*(?:result|output|response|complete|finish|[._]end)", re.I)
 _FROM_PERSON = re.compile(r"user|human|prompt", re.I)
+_NAMES_A_PERSON = re.compile(rb'"(?:type|role|kind)"\s*:\s*"[^"]*?(?i:user|human|prompt)')
 _TOOL_KEYS = frozenset({"name", "tool", "toolName", "tool_name"})
 _INPUT_KEYS = frozenset({"input", "args", "arguments", "toolArgs", "tool_input"})
 _TEXT_KEYS = ("message", "data", "content", "parts", "text", "prompt")
@@ -37,12 +38,14 @@ def missing(path: str, seen: Collection[type], is_subagents: bool) -> list[str]:
     lacks_prompts = Prompt not in seen and not is_subagents
     if Result in seen and not lacks_prompts:
         return []
+    if Result in seen:
+        return ["prompts"] if any(map(_is_prompt, _records(path, _may_be_prompt))) else []
     records = list(_records(path))
     objects = (inner for record in records for inner in _objects(record))
     found = []
     if Call not in seen and any(map(_is_call, objects)):
         found.append("tool calls")
-    elif Call in seen and Result not in seen and sum(_is(_RESULT, inner) for inner in objects) >= _FEWEST_RESULTS:
+    elif Call in seen and sum(_is(_RESULT, inner) for inner in objects) >= _FEWEST_RESULTS:
         found.append("tool results")
     if lacks_prompts and any(map(_is_prompt, records)):
         found.append("prompts")
@@ -60,12 +63,18 @@ def notices(files: Iterable[tuple[str, str, Sequence[str]]]) -> Iterator[tuple[l
         yield names, f"{what} seem to be missing from what was read, so the counts are too low. {cause}."
 
 
-def _records(path: str) -> Iterator[Json]:
+def _may_be_prompt(line: bytes) -> bool:
+    """Most lines are answers and results, which need not be decoded."""
+    return b'"type":"tool_result"' not in line and bool(_NAMES_A_PERSON.search(line))
+
+
+def _records(path: str, is_wanted: Callable[[bytes], bool] = bool) -> Iterator[Json]:
     left = _MOST_BYTES
     with suppress(EOFError, zlib.error), lines.open_lines(path) as stream:  # the reader has told of any damage
         while raw := stream.readline(left):
             left -= len(raw)
-            yield from lines.objects(raw)[0]
+            if is_wanted(raw):
+                yield from lines.objects(raw)[0]
 
 
 def _objects(value: Any, depth: int = 0) -> Iterator[Json]:

@@ -22,7 +22,11 @@ from hygiene.shell.syntax import (
 
 _BLANK = re.compile(r"(?:[ \t\r]+|\\\r?\n|#[^\n]*)*+")
 _TOKEN = re.compile(r"[a-z{}!\[\]]{1,8}(?![^ \t\r\n;&|<>()])")
-_PLAIN = re.compile(r"""([^ \t\r\n;&|<>()'"\\$`#][^ \t\r\n;&|<>()'"\\$`]*+)(?:[ \t]+|(?=[\n;&|)])|\Z)""")
+# Most words are wholly bare or wholly quoted, with nothing in them to expand.
+_WORD_END = r"(?:[ \t]+|(?=[\n;&|)])|\Z)"
+_PLAIN = re.compile(rf"""([^ \t\r\n;&|<>()'"\\$`#][^ \t\r\n;&|<>()'"\\$`]*+){_WORD_END}""")
+_PLAIN_QUOTED = re.compile(rf"""("[^"\\$`]*+"|'[^']*+'){_WORD_END}""")
+_COMMAND_END = re.compile(r"[\n;|)]|&&|\Z")
 _REDIRECTION = re.compile(r"(\d{0,4}|\{[A-Za-z_]\w{0,80}\})(<<<|<<-|<<|&>>|&>|>>|>\||>&|<&|<>|[<>](?!\())")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^\]\n]{0,80}\])?(\+?)=")
 # A coprocess has a name only before a compound command.
@@ -90,13 +94,13 @@ class BashReader(WordReader):
             self.take(_BLANK)
             self.accept("-p ")
             token = self._token()
-        stages = [self._command()]
+        stages = [self._command() if token or self.peek() == "(" else self._simple()]
         while self.peek() == "|" and not self.text.startswith("||", self.at):
             self.at += 1
             self.accept("&")
             self._skip_lines()
             stages.append(self._command())
-        return Pipeline(stages, negated) if negated or stages[1:] else stages[0]
+        return Pipeline(stages, negated) if negated or len(stages) > 1 else stages[0]
 
     def _command(self) -> Node:
         token = self._token()
@@ -234,6 +238,13 @@ class BashReader(WordReader):
             if plain:
                 words.append([Bare(plain[1])])
                 self.at = plain.end()
+                continue
+            if _COMMAND_END.match(text, self.at):
+                break
+            quoted = _PLAIN_QUOTED.match(text, self.at) if words else None
+            if quoted:
+                words.append([quoted[1][1:-1]])
+                self.at = quoted.end()
                 continue
             if self.take(_BLANK) or self._redirection(node.redirections):
                 continue

@@ -4,6 +4,7 @@ A part of a word that cannot be resolved is a *hole*: one private-use character 
 unharmed through slicing, joining and a second parse by `sh -c`.
 """
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from hygiene import paths
@@ -62,6 +63,7 @@ def known(word: str) -> bool:
     return word.isascii() or max(word) < FIRST_HOLE
 
 
+@lru_cache(maxsize=256)
 def program(word: str) -> str:
     """The name that rules know a program by."""
     name = word[max(word.rfind("/"), word.rfind("\\")) + 1 :].lower()

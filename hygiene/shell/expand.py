@@ -28,10 +28,12 @@ class Expander:
 
     def fields(self, words: list[Word], scope: Scope) -> list[str]:
         made: list[str] = []
+        is_bash = scope.dialect == "bash"  # where nothing is live inside quotes
         for word in words:
-            if len(word) == 1 and isinstance(word[0], str) and not _LIVE.search(word[0]):
-                made.append(str(word[0]))
-            elif scope.dialect == "bash":
+            whole = word[0] if len(word) == 1 else None
+            if isinstance(whole, str) and ((is_bash and type(whole) is str) or not _LIVE.search(whole)):
+                made.append(str(whole))
+            elif is_bash:
                 for variant in self._braces(word):
                     made += self._split(variant, scope)
             else:

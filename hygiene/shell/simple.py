@@ -46,8 +46,9 @@ class Runner(Expander):
         command = Command(self.line, words, scope.place, scope.dialect, text)
         command.stdin, command.feeder, command.piped = scope.stdin, scope.feeder, scope.piped
         command.remote, command.via, command.stranded = scope.remote, scope.via, scope.stranded
-        command.env = {name: scope.variables[name] for name in scope.exported if name in scope.variables}
-        command.redirects = list(scope.redirects)
+        if scope.exported:
+            command.env = {name: scope.variables[name] for name in scope.exported if name in scope.variables}
+        command.redirects += scope.redirects
         return command
 
     def emit(self, command: Command, scope: Scope) -> Status:
@@ -62,7 +63,7 @@ class Runner(Expander):
         self.step(scope)
         self.last_substitution = UNKNOWN
         words = self.fields(node.words, scope)
-        if node.expression or words[:1] in (["["], ["test"], ["Test-Path"]):
+        if node.expression or (words and words[0] in ("[", "test", "Test-Path")):
             self._tested(words if scope.dialect == "bash" or not scope.piped else [], scope)
         if node.expression:
             if scope.dialect == "bash":

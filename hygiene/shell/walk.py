@@ -1,6 +1,7 @@
 """Following the tree as the shell would: order, branches, and what each exit status proves."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from hygiene import paths
 from hygiene.model import Dialect
@@ -21,6 +22,25 @@ _WINDOWS = {
 }
 
 
+@lru_cache(maxsize=16)
+def _usual_variables(home: str) -> Mapping[str, str]:
+    if not home:
+        return {}
+    local = home + "/AppData/Local"
+    temporary = local + "/Temp" if paths.is_windows(home) else "/tmp"
+    return {
+        "USERPROFILE": home,
+        "LOCALAPPDATA": local,
+        "APPDATA": home + "/AppData/Roaming",
+        "HOMEDRIVE": "",
+        "HOMEPATH": home,
+        POWERSHELL_HOME: home,
+        "TEMP": temporary,
+        "TMP": temporary,
+        **_WINDOWS,
+    }
+
+
 class Walker(Substituter):
     def line_of(self, text: str, dialect: Dialect, cwd: str, env: Mapping[str, str]) -> Line:
         line = self.line
@@ -29,13 +49,7 @@ class Walker(Substituter):
             text, line.problem = text[:MAX_LENGTH], f"it is longer than {MAX_LENGTH:,} characters"
         if not known(text):
             text = "".join(char if char < FIRST_HOLE else "\ufffd" for char in text)
-        scope = Scope(dialect, cwd, dict(env))
-        if line.home:
-            windows = line.home + "/AppData/Local"
-            usual = {"USERPROFILE": line.home, "LOCALAPPDATA": windows, "APPDATA": line.home + "/AppData/Roaming"}
-            usual |= {"HOMEDRIVE": "", "HOMEPATH": line.home, POWERSHELL_HOME: line.home}
-            temporary = windows + "/Temp" if paths.is_windows(line.home) else "/tmp"
-            scope.variables = {**usual, "TEMP": temporary, "TMP": temporary, **_WINDOWS, **env}
+        scope = Scope(dialect, cwd, {**_usual_variables(line.home), **env})
         self.inherited = tuple(scope.variables)
         try:
             status = self.script(text, scope)
@@ -109,7 +123,7 @@ class Walker(Substituter):
         proves = 0
         stdin, feeder = scope.stdin, scope.feeder
         for count, stage in enumerate(node.stages, 1):
-            inner = scope.fork() if node.stages[1:] else scope
+            inner = scope.fork() if len(node.stages) > 1 else scope
             inner.stdin, inner.feeder = stdin, feeder
             inner.piped = scope.piped or count < len(node.stages)
             start = len(self.line.commands)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import ValidationError
 
@@ -61,20 +61,20 @@ class Reader:
             return True
         if not self.began:
             self.began = seconds(line.timestamp, 0.0)
-        if line.type == "progress" and line.data and line.data.type == subagents.NESTED:
+        if line.data and line.type == "progress" and line.data.type == subagents.NESTED:
             line = _nested(line, line.data)
-        if line.type == "assistant" and line.message:
+        kind = line.type
+        if kind == "assistant" and line.message:
             self._assistant(line, line.message, offset, out)
-        elif line.type == "user" and line.message:
+        elif kind == "user" and line.message:
             return self._user(line, line.message, offset, out)
-        elif line.type == "attachment" and line.attachment:
+        elif kind == "attachment" and line.attachment:
             self._attachment(line, line.attachment, offset, out)
             return _may_speak(line.attachment)
-        elif line.type == "system" and line.subtype in _AFTER_A_TURN:
-            self._turns.settle(subagents.of_line(line.is_sidechain, line.agent_id), out)
-        elif line.type == "system" and line.subtype == prompts.TIMER_FIRED:
-            self._woken = True
-        return bool(line.type == "system" and line.subtype != "stop_hook_summary")
+        elif kind == "system":
+            self._system(line, out)
+            return bool(line.subtype != "stop_hook_summary")
+        return False
 
     def finish(self, out: list[Event]) -> None:
         self._release_reads(out)
@@ -124,6 +124,12 @@ class Reader:
         is_last = message.stop_reason == "end_turn"
         if may_be_answer and (is_last or (has_text and message.stop_reason != "tool_use")):
             self._answer(line, message.id, is_last, out)
+
+    def _system(self, line: Line, out: list[Event]) -> None:
+        if line.subtype in _AFTER_A_TURN:
+            self._turns.settle(subagents.of_line(line.is_sidechain, line.agent_id), out)
+        elif line.subtype == prompts.TIMER_FIRED:
+            self._woken = True
 
     def _answer(self, line: Line, message_id: object, is_last: bool, out: list[Event]) -> None:
         agent = self._enter(line, out)
@@ -185,9 +191,9 @@ class Reader:
         id = line.uuid or f"{self._session}:{self._time}"
         if text and id not in self._seen:
             self._seen.add(id)
-            prompt = Prompt(id, self._session, "", self._time, self._cwd, text, key, offset=offset)
-            prompt = prompt._replace(first=not self._has_worked)
-            out.append(prompt._replace(after="interrupt") if self._interrupted else prompt)
+            after: Literal["", "interrupt"] = "interrupt" if self._interrupted else ""
+            first = not self._has_worked
+            out.append(Prompt(id, self._session, "", self._time, self._cwd, text, key, after, offset, first))
             self._interrupted = False
 
     def _attachment(self, line: Line, attachment: Attachment, offset: int, out: list[Event]) -> None:

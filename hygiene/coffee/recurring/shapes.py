@@ -95,9 +95,11 @@ def _without_secrets(shape: str) -> str:
 
 def blamed(parts: Sequence[Part], error: str, output: str) -> Part | None:
     """The command that an error is about: the one that it names best, or else the first that matters."""
+    if len(parts) == 1:
+        return parts[0]
     error_words = set(re.findall(r"[\w.+-]+", error.lower()))
     signer = re.sub(r"^\(eval\):(?:\d+: )?|^\S*sh: (?:line \d+: )?", "", error).partition(":")[0].lower()
-    usage = set(" ".join(re.findall(r"(?im)^usage: (.{0,40})", output)).split())
+    usage = set(" ".join(re.findall(r"\n(?i:usage): (.{0,40})", "\n" + output)).split())
 
     def evidence(part: Part) -> tuple[bool, bool, int]:
         words = set(part.shape.split())
@@ -114,8 +116,11 @@ def _quotes(error: str, arg: str) -> bool:
 
 def is_missing(name: str, error: str) -> bool:
     """Whether the shell says that it has no such program."""
+    lowered = f" {error.lower()} "
+    if "not " not in lowered:
+        return False
     forms = (f"not found: {name} ", f" {name}: command not found", f" {name}: not found", f"'{name}' is not recognized")
-    return any(form in f" {error.lower()} " for form in forms)
+    return any(form in lowered for form in forms)
 
 
 def failing_shape(part: Part, error: str) -> str:
