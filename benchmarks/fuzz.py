@@ -29,9 +29,10 @@ with atheris.instrument_imports(include=["hygiene"]):
     from hygiene.commits.calls import commit_call
     from hygiene.config import Settings
     from hygiene.model import Call, InputError
-    from hygiene.replay.scan import Span, scan
+    from hygiene.replay.scanning import scan
     from hygiene.rules import examples
     from hygiene.shell import parse
+    from hygiene.span import Span
 
     checks.by_module()
     clients.readers()

@@ -6,6 +6,7 @@ import re
 
 from hygiene.model import InputError
 
+_EACH_END = 4_000
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
@@ -38,6 +39,11 @@ def plain(text: str) -> str:
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     return re.sub(_CONTROL, "\ufffd", re.sub(_ESCAPE_SEQUENCE, "", text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def ends(output: str) -> str:
+    """Long output without its middle, where nothing says why a command failed."""
+    return f"{output[:_EACH_END]}\n{output[-_EACH_END:]}" if len(output) > 2 * _EACH_END else output
 
 
 def excerpt(text: str, width: int) -> str:

@@ -12,11 +12,11 @@ from collections.abc import Iterator
 
 from hygiene.checks import Check, On
 from hygiene.model import Event, Finding, Result
-from hygiene.text import excerpt, plain
+from hygiene.text import ends, excerpt, plain
 
 NAME = "tool-error"
 
-_CLOSED_PIPE = (141, -13)
+CLOSED_PIPE = (141, -13)
 _EXITS = {
     124: "timed out",
     126: "permission denied",
@@ -74,7 +74,7 @@ def check(event: Event, context: object) -> Iterator[Finding]:
     elif call.kind == "shell" and code is None:
         message = f"{call.tool} failed with no exit code: {excerpt(call.command, 80)}"
         yield _finding(event, "bash_fail", "no exit code", message)._replace(decided=False)
-    elif call.kind == "shell" and code and code not in _CLOSED_PIPE:
+    elif call.kind == "shell" and code and code not in CLOSED_PIPE:
         said = _shell_report(event.output)
         if said or code != 1:
             cause = _EXITS.get(code) or said or "exit code"
@@ -104,7 +104,7 @@ def _file_cause(output: str) -> str:
 
 
 def _shell_report(output: str) -> str:
-    text = plain(output if len(output) < 8000 else f"{output[:4000]}\n{output[-4000:]}")
+    text = plain(ends(output))
     for line in re.findall(_SIGNED, text):
         for cause, pattern in _SHELL_SAYS:
             if re.search(pattern, line.lower()):

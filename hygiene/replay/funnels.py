@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hygiene import checks
 from hygiene.checks import note_size
 from hygiene.model import InputError
-from hygiene.replay import delivery, delivery_log
+from hygiene.replay import delivery, delivery_log, heeding
 from hygiene.replay.audit import Audit
 from hygiene.replay.delivery import HOOK_LOG, NOTE_TAG, Delivery
 
@@ -53,7 +53,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def count(audit: Audit, given: Sources, firings: Sequence[str] | None = None) -> Deliveries:
     """Count each kind of warning. `firings` are what the user's hook said in replay."""
-    found = delivery.deliveries(audit, given.patterns, given.log.entries if given.log else ())
+    appeared = delivery.deliveries(audit, given.patterns, given.log.entries if given.log else ())
+    found = [heeding.followed(audit, warning) for warning in appeared]
     recording = delivery.recording_sessions(audit)
 
     def funnel(label: str, due: int | None, fired: int | None, logged: bool) -> Funnel:

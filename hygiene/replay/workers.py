@@ -11,7 +11,8 @@ from hygiene.config import Settings
 from hygiene.model import InputError
 from hygiene.render.progress import Progress
 from hygiene.replay import cores
-from hygiene.replay.scan import Scan, scan
+from hygiene.replay.scan import Scan
+from hygiene.replay.scanning import scan
 from hygiene.span import Span
 
 BATCH_BYTES = 4 * 1024**2  # less than this is read sooner than a process starts

@@ -8,7 +8,6 @@ from hygiene.shell.syntax import (
     Bare,
     Block,
     Branches,
-    Chain,
     Each,
     Function,
     Group,
@@ -39,12 +38,12 @@ class BashReader(WordReader):
     def statements(self, into: list[Node]) -> Block:
         self.descend()
         while True:
-            self._skip_lines()
+            self.skip_lines()
             char = self.peek()
             if char in ("", ")") or self._token() in _CLOSERS or self.text.startswith((";;", ";&"), self.at):
                 break
             start = self.at
-            node = self._chain()
+            node = self.chain()
             if self.accept("&"):
                 node = Group(node, background=True)
             elif self.peek() == ";" and not self.text.startswith((";;", ";&"), self.at):
@@ -56,7 +55,7 @@ class BashReader(WordReader):
         self.depth -= 1
         return Block(into)
 
-    def _skip_lines(self) -> None:
+    def skip_lines(self) -> None:
         self.take(_BLANK)
         while self.accept("\n"):
             if self.heredocs:
@@ -71,21 +70,11 @@ class BashReader(WordReader):
         return self._token() == word and self.accept(word)
 
     def _expect(self, word: str) -> None:
-        self._skip_lines()
+        self.skip_lines()
         if not self._keyword(word):
             self.fault(f"`{word}` is missing")
 
-    def _chain(self) -> Node:
-        first = self._pipeline()
-        rest = []
-        while self.text.startswith(("&&", "||"), self.at):
-            op = self.text[self.at : self.at + 2]
-            self.at += 2
-            self._skip_lines()
-            rest.append((op, self._pipeline()))
-        return Chain(first, rest) if rest else first
-
-    def _pipeline(self) -> Node:
+    def pipeline(self) -> Node:
         negated = False
         token = self._token()
         while token in ("!", "time"):
@@ -98,7 +87,7 @@ class BashReader(WordReader):
         while self.peek() == "|" and not self.text.startswith("||", self.at):
             self.at += 1
             self.accept("&")
-            self._skip_lines()
+            self.skip_lines()
             stages.append(self._command())
         return Pipeline(stages, negated) if negated or len(stages) > 1 else stages[0]
 
@@ -171,7 +160,7 @@ class BashReader(WordReader):
             name, items = "", [self.bracketed()]
         else:
             name = _literal(self.word())
-            self._skip_lines()
+            self.skip_lines()
             if self._keyword("in"):
                 items = self._words()
         self.take(_BLANK)
@@ -192,7 +181,7 @@ class BashReader(WordReader):
         subject = _expression([self.word()])
         self._expect("in")
         arms: list[tuple[Node | None, Node]] = []
-        self._skip_lines()
+        self.skip_lines()
         while self.peek() and self._token() != "esac":
             self.accept("(")
             patterns = self._words()
@@ -202,7 +191,7 @@ class BashReader(WordReader):
                 break
             arms.append((_expression(patterns), self.statements([])))
             self.take(re.compile(r";;&|;;|;&"))
-            self._skip_lines()
+            self.skip_lines()
         self._expect("esac")
         return Block([subject, Branches(arms)])
 
@@ -220,7 +209,7 @@ class BashReader(WordReader):
 
     def _function(self, name: Word) -> Node:
         self.take(re.compile(r"[ \t]*\([ \t]*\)"))
-        self._skip_lines()
+        self.skip_lines()
         self.descend()
         body = self._command()
         self.depth -= 1
@@ -267,7 +256,7 @@ class BashReader(WordReader):
         if self.accept("("):
             items = self._words()
             while self.peek() == "\n":
-                self._skip_lines()
+                self.skip_lines()
                 items += self._words()
             self.close(")")
             node.assignments.append((found[1] + "[@]", items, bool(found[3])))

@@ -6,7 +6,6 @@ from hygiene.shell.syntax import (
     Bare,
     Block,
     Branches,
-    Chain,
     Each,
     Group,
     Node,
@@ -18,7 +17,7 @@ from hygiene.shell.syntax import (
     Word,
 )
 
-_BLANK = re.compile(r"(?i)(?:[ \t\r@]+|\^\r?\n)*+")
+_BLANK = re.compile(r"(?:[ \t\r@]+|\^\r?\n)*+")
 _COMMENT = re.compile(r"(?i)(?:rem\b|::)[^\n]*")
 _WORD = re.compile(r'(?:"[^"\n]*+"?|\^.|[^\s&|<>"^()]|\([^\s&|<>"^()]*+\))++')
 _REDIRECTION = re.compile(r"(\d?)(>&|>>|>|<)")
@@ -38,23 +37,14 @@ class CmdReader(Reader):
             if self.peek() in ("", ")"):
                 break
             start = self.at
-            into.append(self._chain())
+            into.append(self.chain())
             if self.at == start:
                 self.fault(f"{self.peek()} is unexpected")
                 self.at += 1
         self.depth -= 1
         return Block(into)
 
-    def _chain(self) -> Node:
-        first = self._pipeline()
-        rest = []
-        while self.text.startswith(("&&", "||"), self.at):
-            op = self.text[self.at : self.at + 2]
-            self.at += 2
-            rest.append((op, self._pipeline()))
-        return Chain(first, rest)
-
-    def _pipeline(self) -> Node:
+    def pipeline(self) -> Node:
         stages = [self._command()]
         while not self.text.startswith("||", self.at) and self.accept("|"):
             stages.append(self._command())

@@ -144,10 +144,11 @@ class Expander:
         return hole
 
     def _edited(self, value: str, op: str, part: Variable, scope: Scope) -> str:
-        edited = _edit(value, op, self.text(part.argument, scope)) if known(value) else None
+        pattern = self.text(part.argument, scope)
+        edited = _edit(value, op, pattern) if known(value) else None
         if edited is not None:
             return edited
-        if op + self.text(part.argument, scope) == "%/":  # without its last slash, it is the same path
+        if op + pattern == "%/":  # without its last slash, it is the same path
             return value
         return self.line.hole("opaque", part.text)
 

@@ -7,7 +7,6 @@ from hygiene.shell.syntax import (
     Bare,
     Block,
     Branches,
-    Chain,
     Each,
     Function,
     Group,
@@ -68,14 +67,10 @@ class PowerShellReader(WordReader):
             node.assignments.append((variable_name(found[1]) + (found[2] or ""), [[value]], found[3] == "+"))
             node.text = self.text[start : self.at]
             return node
-        first = self._pipeline()
-        rest = []
-        while self.text.startswith(("&&", "||"), self.at):
-            op = self.text[self.at : self.at + 2]
-            self.at += 2
-            self.take(LINES)
-            rest.append((op, self._pipeline()))
-        return Chain(first, rest) if rest else first
+        return self.chain()
+
+    def skip_lines(self) -> None:
+        self.take(LINES)
 
     def _enclosed(self, opener: str, closer: str) -> Block:
         self.take(LINES)
@@ -88,7 +83,7 @@ class PowerShellReader(WordReader):
 
     def _compound(self, keyword: str) -> Node:
         if keyword == "return":
-            return self._pipeline()
+            return self.pipeline()
         if keyword == "param":
             return self._enclosed("(", ")")
         if keyword in ("function", "filter"):
@@ -113,7 +108,7 @@ class PowerShellReader(WordReader):
             return Block([body, Branches([])])
         return Block([test, Branches([(None, body)])])
 
-    def _pipeline(self) -> Node:
+    def pipeline(self) -> Node:
         stages = [self._simple()]
         while self.peek() == "|" and not self.text.startswith("||", self.at):
             self.at += 1

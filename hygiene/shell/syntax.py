@@ -151,6 +151,23 @@ class Reader:
         """Read up to the end of the text, or to a token that closes a block."""
         raise NotImplementedError
 
+    def pipeline(self) -> Node:
+        raise NotImplementedError
+
+    def skip_lines(self) -> None:
+        """Pass over what may follow an operator that ends its line."""
+
+    def chain(self) -> Node:
+        """Read pipelines that are joined by `&&` and `||`."""
+        first = self.pipeline()
+        rest = []
+        while self.text.startswith(("&&", "||"), self.at):
+            op = self.text[self.at : self.at + 2]
+            self.at += 2
+            self.skip_lines()
+            rest.append((op, self.pipeline()))
+        return Chain(first, rest) if rest else first
+
     def script(self) -> Block:
         try:
             while self.statements(self.top) and self.at < len(self.text):

@@ -1,5 +1,4 @@
 import json
-import pickle
 import tomllib
 from pathlib import Path
 
@@ -7,7 +6,8 @@ import pytest
 
 from hygiene.agents.transcript import Transcript
 from hygiene.coffee.recurring.collector import Collector
-from hygiene.coffee.recurring.remedies import groups
+from hygiene.coffee.recurring.grouping import Successes, grouped
+from hygiene.coffee.recurring.remedies import explained
 from hygiene.coffee.store import ledger_files
 from hygiene.config import rules
 from hygiene.config.table import Table
@@ -21,13 +21,16 @@ SIGNING = "error: gpg failed to sign the data\nfatal: failed to write commit obj
 
 
 def found(*sessions, root=None):
-    results = []
+    failures, visits, successes = [], [], Successes()
     for session in sessions:
         collector = Collector()
         for event in Transcript(session.save()).events():
             collector.see(event)
-        results.append(pickle.loads(pickle.dumps(collector.observed)))
-    return groups(results, root)
+        failures += collector.observed.failures
+        visits += collector.observed.visits
+        for run in collector.observed.runs:
+            successes.add(run)
+    return explained(grouped(failures, visits), successes, lambda project: root)
 
 
 def after(repo, *calls):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from hygiene import paths
+from hygiene.checks.tool_error import CLOSED_PIPE
 from hygiene.coffee.recurring import errors, shapes, stand_ins
 from hygiene.coffee.recurring.records import Failure, Observed, Run, Visit
 from hygiene.coffee.recurring.shapes import Part
@@ -15,7 +16,6 @@ from hygiene.store.redact import redact, safe_excerpt
 _PATIENCE = 12  # calls; a later success has little to do with the failure
 _LONGEST_CALL = 300  # seconds; the rest was probably spent waiting for a person
 _EXAMPLE = 100
-_CLOSED_PIPE = (141, -13)
 _WORD = re.compile(r"""[^\s'"=:@;]{4,}""")
 _ONLY_LOOKS = re.compile(r"(?:ls|cat|grep|rg|find|head|tail|which|wc|git (?:status|log|diff|show|branch))$")
 
@@ -142,7 +142,7 @@ def _tool_trouble(result: Result) -> _Trouble | None:
 
 def _shell_trouble(result: Result) -> _Trouble | None:
     failed = result.status == "error"
-    if result.exit_code in _CLOSED_PIPE:
+    if result.exit_code in CLOSED_PIPE:
         return None
     line = "" if failed else errors.printed_anyway(result.output)
     if not (failed or line):

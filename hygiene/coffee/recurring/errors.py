@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from itertools import filterfalse, islice
 
 from hygiene.store.redact import MASK, redact
-from hygiene.text import excerpt, plain
+from hygiene.text import ends, excerpt, plain
 
-_EACH_END = 4_000  # of long output
+_LONGEST_ERROR = 4_000
 _WIDTH = 140
 _SHORT_OUTPUT = 8  # lines; in so few, the first is the message even if it has no word for trouble
 _LONG_OUTPUT = 60
@@ -70,11 +70,7 @@ _VARIABLE_PARTS = (
 
 
 def ends_of(output: str) -> str:
-    return plain(_cut(output))
-
-
-def _cut(output: str) -> str:
-    return f"{output[:_EACH_END]}\n{output[-_EACH_END:]}" if len(output) > 2 * _EACH_END else output
+    return plain(ends(output))
 
 
 def _untagged(output: str) -> str:
@@ -130,7 +126,7 @@ def of_command(output: str) -> str:
 
 def printed_anyway(output: str) -> str:
     """The telling line in the output of a command that seemed to succeed. Long output is more likely to quote one."""
-    output = _cut(output)
+    output = ends(output)
     if output.count("\n") > _LONG_OUTPUT:
         return ""
     output = plain(output)
@@ -167,7 +163,7 @@ def general_form(error: str, operands: Iterable[str] = (), secrets: Iterable[str
     """An error's first sentence, redacted, and without what differs between two cases of the same failure."""
     for secret in secrets:
         error = error.replace(secret, MASK)
-    error = redact(error[:_EACH_END])
+    error = redact(error[:_LONGEST_ERROR])
     error = re.sub(r"^(?:\(eval\)|\S*sh)(?::(?: line)? ?\d+)?: ?", "", error)  # which shell it was does not matter
     error = re.split(r"(?<=[\w)'\"])\.(?: (?=[A-Z])|$)", error[: 4 * _WIDTH])[0]
     for pattern, placeholder in _VARIABLE_PARTS:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -10,9 +10,8 @@ import tomli_w
 
 from hygiene.coffee.recurring import instructions
 from hygiene.coffee.recurring.causes import UNKNOWN, Cause, Source, cause_of, stand_in
-from hygiene.coffee.recurring.grouping import FEWEST, Group, Successes, grouped
+from hygiene.coffee.recurring.grouping import FEWEST, Group, Successes
 from hygiene.coffee.recurring.instructions import Instruction
-from hygiene.coffee.recurring.records import Observed
 
 WAYS = {
     "instead": "`{}` instead",
@@ -54,17 +53,6 @@ class Pattern(NamedTuple):
         if self.sentence:
             said.append(f'Add {"there" if line else "to CLAUDE.md or AGENTS.md"}: "{self.sentence}"')
         return " ".join(filter(None, said)) or "No cause is plain. Try the example yourself, and write down what works."
-
-
-def groups(results: Iterable[Observed], root: str | None) -> list[Pattern]:
-    """The recurring failures in some collectors' results, largest first. Instruction files are read under `root`."""
-    sessions = list(results)
-    successes = Successes()
-    for run in {run.id: run for session in sessions for run in session.runs}.values():
-        successes.add(run)
-    failures = (failure for session in sessions for failure in session.failures)
-    visits = (visit for session in sessions for visit in session.visits)
-    return explained(grouped(failures, visits), successes, lambda project: root)
 
 
 def explained(found: Sequence[Group], successes: Successes, root_of: Callable[[str], str | None]) -> list[Pattern]:

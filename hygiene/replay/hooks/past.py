@@ -10,7 +10,7 @@ from hygiene.agents.interface.rehearsal import Moment
 from hygiene.checks import rule as rule_check
 from hygiene.model import Finding, TurnEnd
 from hygiene.replay.audit import Audit
-from hygiene.replay.delivery import ABOUT_SIZE
+from hygiene.replay.heeding import ABOUT_SIZE
 from hygiene.replay.hooks.runner import Recording, Run
 from hygiene.replay.hooks.score import Expectation, Occasion
 from hygiene.replay.past import is_over

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hygiene.replay import cores, start, workers
 from tests.helpers import hygiene
 from tests.timeline import HOUR, T0, Session, replay
 
@@ -57,6 +58,25 @@ def test_the_guard_decides_only_where_the_evidence_does(session, steps, line, ex
     verdicts = ["stop" if finding["decided"] else answers[finding["details"].get("likely")] for finding in found]
     assert (verdicts or ["pass"]) == [expected]
     assert all(("likely" in finding["details"]) == ("grounds" in finding["details"]) for finding in found)
+
+
+def test_workers_rebuild_the_same_trees_as_one_process(repo, session, monkeypatch):
+    edit(session)
+    session.bash("git reset --hard")
+    other = Session(repo, "s2", T0 + HOUR)
+    other.bash("git status", CLEAN)
+    other.bash("rm -rf lib")
+    other.bash("ls")
+    files = [str(session.save()), str(other.save())]
+    with start.replay(start.Options(files)) as alone:
+        assert [(found.decided, found.details.get("likely")) for found in alone.findings] == [
+            (True, None),
+            (False, "pass"),
+        ]
+    monkeypatch.setattr(workers, "BATCH_BYTES", 1)
+    monkeypatch.setattr(cores, "count", lambda: 2)
+    with start.replay(start.Options(files)) as forked:
+        assert forked.findings == alone.findings
 
 
 def test_routine_stops_get_an_allowance_that_ends_them(session):
