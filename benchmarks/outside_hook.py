@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from timing import BIN, scratch_home
 
 from hygiene.agents.claude.recording import Recording
+from hygiene.repo import synthetic
 
 CALLS_A_SESSION, CALLS_A_COMMIT, FILES = 100, 25, 200
 OUTPUT = "src/module.py:12: a line of ordinary output\n" * 25
@@ -28,14 +29,8 @@ HOOK = shlex.join([sys.executable, "-I", "-S", "-c", "import json, sys; json.loa
 def build(home, calls):
     repo, transcripts = home / "project", home / "transcripts"
     transcripts.mkdir()
-    subprocess.run(["git", "init", "-q", "-b", "main", repo], check=True)
-
-    def commit(moment, subject, files):
-        head = f"commit refs/heads/main\ncommitter A <a@example.invalid> {int(moment)} +0000\n"
-        changes = (f"M 100644 inline {name}\ndata {len(text)}\n{text}\n" for name, text in files.items())
-        return f"{head}data {len(subject)}\n{subject}\n{''.join(changes)}"
-
-    stream = [commit(1_780_000_000, "Start", {f"src/{n}.py": OUTPUT for n in range(FILES)})]
+    repo.mkdir()
+    commits = [synthetic.Draft("Start", 1_780_000_000, {f"src/{n}.py": OUTPUT.encode() for n in range(FILES)})]
     for number in range(calls // CALLS_A_SESSION):
         session = Recording(f"session-{number}", str(repo), 1_780_000_000 + 3_600 * (number + 1))
         session.prompt("Carry on.")
@@ -44,10 +39,11 @@ def build(home, calls):
                 session.bash(f"grep -rn name{call} {repo}/src", OUTPUT)
             else:
                 subject = f"Step {number}.{call}"
-                stream.append(commit(session.time + 1, subject, {"HANDOFF.md": "line\n" * (400 + number + call)}))
+                note = b"line\n" * (400 + number + call)
+                commits.append(synthetic.Draft(subject, int(session.time) + 1, {"HANDOFF.md": note}))
                 session.bash(f'git commit -qam "{subject}"')
         (transcripts / f"{number}.jsonl").write_text(session.text())
-    subprocess.run(["git", "-C", repo, "fast-import", "--quiet"], input="".join(stream).encode(), check=True)
+    synthetic.create(str(repo), "Dev <dev@example.invalid>", commits)
     return [BIN / "hygiene", "replay", transcripts, "--repo", repo, "--hook", HOOK, "--format", "json"]
 
 
