@@ -28,7 +28,7 @@ from hygiene.text import plural
 class Analysis(NamedTuple):
     summary: Summary
     project: str | None  # None: every project
-    narrowed: bool
+    narrowed: bool  # an empty ledger has nothing to narrow
     recurring: Sequence[Pattern]
     deep: Deep | None = None
     todo: Sequence[Todo] = ()
@@ -60,7 +60,7 @@ def analyse(here: bool, since: str | None, until: str | None, go_deep: bool, dat
     analysis = Analysis(
         summary=summarise(whole.narrowed(*period, project)),
         project=project,
-        narrowed=bool(here or since or until),
+        narrowed=bool(here or since or until) and bool(whole.steps or whole.total),
         recurring=recurring.patterns(whole.projects, period, project, root),
     )
     if not (go_deep or databases):

@@ -48,11 +48,13 @@ def build(activity: Iterable[Record], bean_records: Iterable[Record]) -> History
     reasons = {bean.id: bean.reason for bean in beans.values() if bean.id and bean.key not in struck}
     steps = _read_steps(activity, reasons, struck)
     names = projects.merged({*steps.column("project"), *(bean.project for bean in beans.values())}, steps)
-    steps.rename_projects(names)
+    tools = _one_spelling({*steps.column("tool"), *(bean.tool for bean in beans.values())})
+    steps.rename("project", names)
+    steps.rename("tool", tools)
     standing: list[Bean] = []
     forgiven: list[Bean] = []
     for bean in beans.values():
-        renamed = bean._replace(project=names[bean.project]) if bean.project in names else bean
+        renamed = bean._replace(project=names.get(bean.project, bean.project), tool=tools[bean.tool])
         (forgiven if bean.key in struck else standing).append(renamed)
     return History(
         beans=standing,
@@ -64,6 +66,14 @@ def build(activity: Iterable[Record], bean_records: Iterable[Record]) -> History
         damaged=[],
         projects=names,
     )
+
+
+def _one_spelling(tools: set[str]) -> dict[str, str]:
+    """One client's `bash` is another's `Bash`. Where both are on record, they go by the one with the capital."""
+    spellings: dict[str, str] = {}
+    for tool in sorted(tools):
+        spellings.setdefault(tool.lower(), tool)
+    return {tool: spellings[tool.lower()] for tool in tools}
 
 
 def _read_beans(records: Iterable[Record]) -> tuple[dict[str | int, Bean], set[str], int]:

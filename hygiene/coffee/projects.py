@@ -13,6 +13,7 @@ _NESTED_WORKTREE = r"(?:\.claude/worktrees|\.?worktrees)/[^/]+"
 _WORKSPACES = (
     r".*/\.codex/worktrees/[^/]+/([^/]+)",
     r".*/(?:workspaces|\.cursor/worktrees)/([^/]+)/[^/]+",
+    r"(?:~|/tmp|/private/tmp)?/\.?worktrees/([^/]+)",  # these folders hold those of many projects, and are none
     rf"(.*?)/{_NESTED_WORKTREE}",
     r"(.*)[-_.]worktrees/[^/]+",
 )

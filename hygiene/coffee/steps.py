@@ -47,9 +47,9 @@ class Steps:
     def column(self, name: str) -> MutableSequence[Any]:
         return self._columns[Step._fields.index(name)]
 
-    def rename_projects(self, names: Mapping[str, str]) -> None:
-        projects = self.column("project")
-        projects[:] = [names.get(project, project) for project in projects]
+    def rename(self, column: str, names: Mapping[str, str]) -> None:
+        values = self.column(column)
+        values[:] = [names.get(value, value) for value in values]
 
     def __len__(self) -> int:
         return len(self._columns[0])

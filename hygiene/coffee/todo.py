@@ -10,6 +10,7 @@ from hygiene.coffee.summary import Summary
 
 _MOST = 5
 _FEWEST_BEANS = 2  # once is an accident
+_PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")  # it is documentation already
 _BY_DIMENSION = {
     "context_load": "Compact or start a new session before the context passes {} tokens",
     "session_kb": "Start a new session before the transcript passes {} KB",
@@ -46,7 +47,8 @@ def _files(summary: Summary, deep: Deep) -> Iterator[Todo]:
     tangled = [file for file in repeated if (file.complexity or 0) >= COMPLEX][:2]
     for file in tangled:
         yield Todo(file.beans, f"Refactor {name(file)}", f"its complexity is {file.complexity:g}")
-    busy = [file for file in deep.touched_files if file.beans >= _FEWEST_BEANS and file not in tangled]
+    code = [file for file in deep.touched_files if not file.file.lower().endswith(_PROSE)]
+    busy = [file for file in code if file.beans >= _FEWEST_BEANS and file not in tangled]
     for file in busy[:1]:
         yield Todo(file.beans, f"Document {name(file)}", f"it was touched {file.touches + (file.commits or 0):,} times")
 

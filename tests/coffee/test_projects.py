@@ -12,6 +12,8 @@ from tests.helpers import Repo, hygiene_json
         (["/gone/conductor/workspaces/shop/oslo", "/gone/conductor/workspaces/shop/rome"], {"shop"}),
         (["/gone/.codex/worktrees/1f/shop", "/gone/code/shop"], {"/gone/code/shop"}),
         (["/gone/shop/.claude/worktrees/a", "/gone/shop-worktrees/b", "/gone/shop"], {"/gone/shop"}),
+        (["~/worktrees/shop/fix/cart", "~/worktrees/shop/b", "~/code/shop"], {"~/code/shop"}),
+        (["~/.worktrees/shop/a", "~/.worktrees/blog/a", "/tmp/worktrees/wiki"], {"shop", "blog", "wiki"}),
         (["/gone/code/shop", "/gone/code/blog"], {"/gone/code/shop", "/gone/code/blog"}),
     ],
 )

@@ -26,10 +26,58 @@ def database(name, table, *rows):
     return "--source", name
 
 
+def said(*arguments):
+    return " ".join(hygiene("coffee", *arguments).stdout.split())
+
+
 def test_an_empty_ledger_says_what_to_do(home):
-    done = hygiene("coffee")
-    assert done.returncode == 0 and "0 coffees + 0/5 beans" in done.stdout and "hygiene coffee import" in done.stdout
+    text = said()
+    assert "0 coffees + 0/5 beans" in text and "Run `hygiene install`" in text and "no transcripts waiting" in text
     assert list((home / ".claude").iterdir()) == []
+
+
+@pytest.mark.parametrize("arguments", [(), ("--here",), ("list",)])
+def test_an_empty_ledger_advises_no_step_that_was_taken(repo, arguments):
+    repo.commit("Switch coffee off", {"hygiene.toml": 'off = ["coffee"]\n'})
+    session = Session(repo)
+    session.edit()
+    session.save()
+    assert "Run `hygiene coffee import`" in said(*arguments)
+    hygiene_json("coffee", "import")
+    assert hygiene("install", "--user").returncode == 0
+    text = said(*arguments)
+    assert "hygiene coffee import" not in text and "hygiene install" not in text and "hygiene doctor" in text
+
+
+def test_a_ledger_of_prompts_alone_asks_for_no_second_import(repo):
+    repo.commit("Switch tool errors off", {"hygiene.toml": 'off = ["tool-errors"]\n'})
+    session = Session(repo)
+    session.prompt("Add a cart.")
+    imported(session)
+    assert "coffee import" not in said() + said("list")
+
+
+def test_one_tool_in_two_clients_is_one_row(repo):
+    session = Session(repo)
+    session.bash("nope", code=127)
+    imported(session)
+    with open(ledger_files.activity_file(), "a") as log:
+        call = {"type": "call", "id": "c", "tool": "bash", "kind": "shell", "status": "ok", "ts": T0}
+        print(json.dumps(call), file=log)
+    with open(ledger_files.log_file(), "a") as log:
+        print(json.dumps({"type": "tool", "reason": "bash_fail", "tool": "bash", "ts": T0}), file=log)
+    report = hygiene_json("coffee")
+    assert report["tools"] == {"Bash": 2}
+    assert [(row["group"], row["per_call"]["of"]) for row in report["rates"]["tool"]] == [("Bash", 2)]
+
+
+def test_nobody_is_told_to_document_a_document(repo):
+    session = Session(repo)
+    for name in ("README.md", "README.md", "README.md", "app.py", "app.py"):
+        session.edit(name, NO_MATCH)
+    imported(session)
+    actions = [todo["action"] for todo in hygiene_json("coffee", "--deep")["deep"]["todo"]]
+    assert [action for action in actions if action.startswith("Document")] == ["Document app.py"]
 
 
 def test_the_table_of_an_existing_ledger_in_local_time(monkeypatch):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from hygiene.coffee import first_steps
 from hygiene.coffee.advice import debt
 from hygiene.coffee.forgive import short_id
 from hygiene.coffee.history import History
@@ -15,10 +16,10 @@ from hygiene.text import plural, tail
 
 
 def blocks(beans: Sequence[Bean], history: History, limit: int) -> Iterator[Block]:
-    struck = {bean.key for bean in history.forgiven}
     if not beans:
-        yield Paragraph("No bean matches. `hygiene coffee import` fills the ledger from your transcripts.")
+        yield Paragraph("No bean matches." if history.steps else f"No bean matches. {first_steps.advice()}")
         return
+    struck = {bean.key for bean in history.forgiven}
     rows = [(short_id(bean), _when(bean), _kind(bean, bean.key in struck), _what(bean)) for bean in beans[:limit]]
     yield Table(("Id", "When", "Kind", "What"), rows)
     if len(beans) > limit:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from hygiene.coffee import first_steps
 from hygiene.coffee.advice import debt
 from hygiene.coffee.analysis import Analysis, Imported
 from hygiene.coffee.deep import Deep, File
@@ -88,16 +89,14 @@ def caveats(analysis: Analysis) -> Iterator[Paragraph]:
     if analysis.narrowed and not (history.beans or history.steps):
         yield Paragraph("Nothing in the ledger matches. Widen --since and --until, or leave out --here.")
     elif not history.steps:
-        yield Paragraph(
-            "No prompts or tool calls are on record, so there are no rates. Run `hygiene coffee import` to fill the"
-            " ledger from your transcripts, and `hygiene install` to keep it up."
-        )
+        yield Paragraph(f"No prompts or tool calls are on record, so there are no rates. {first_steps.advice()}")
     elif summary.unrated:
         yield Paragraph(f"The rates leave out {plural(summary.unrated, 'bean')} with no transcript on record.")
     unlogged = history.owed - len(history.beans)
     if unlogged > 0 and not analysis.narrowed:
         yield Paragraph(f"The debt includes {plural(unlogged, 'bean')} with no entry in the log.")
-    if history.steps and not os.path.exists(ledger_files.outcomes_file()):
+    # Only an earlier release recorded calls without their outcomes.
+    if any(history.steps.column("tool")) and not os.path.exists(ledger_files.outcomes_file()):
         yield Paragraph("Run `hygiene coffee import` to find the failures that recur. It adds no bean twice.")
     yield from damage(history)
 

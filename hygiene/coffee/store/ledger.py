@@ -179,13 +179,17 @@ class Ledger:
                 self._index.mark_read(path, after)
 
 
+def index_file() -> str:
+    return os.path.join(places.state_dir(), _INDEX)
+
+
 def update(work: Callable[[Ledger], Value], wait: bool = True) -> Value:
     """Run `work` under the lock, and save what it added. It runs again if the index proves to be damaged.
 
     Without `wait`, it raises `Busy` rather than wait for the lock or rebuild the index.
     """
     make_private_folder(places.state_dir())
-    path = os.path.join(places.state_dir(), _INDEX)
+    path = index_file()
     try:
         with _locked(wait):
             try:
