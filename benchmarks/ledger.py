@@ -149,5 +149,7 @@ def report() -> None:
 
 if __name__ == "__main__":
     parts = {"hooks": hooks, "catch-up": catch_up, "report": report}
+    if not parts.keys() >= set(sys.argv[1:]):
+        sys.exit(__doc__)
     for name in sys.argv[1:] or parts:
         parts[name]()

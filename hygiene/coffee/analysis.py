@@ -1,16 +1,12 @@
-"""`hygiene coffee` and `hygiene coffee import`."""
+"""`hygiene coffee`."""
 
 import os
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from hygiene import config, places
-from hygiene.agents import discover, drift
-from hygiene.agents.transcript import Transcript
 from hygiene.coffee import beans, history, sources
-from hygiene.coffee.catch_up import catch_up
 from hygiene.coffee.deep import Deep, deep
 from hygiene.coffee.history import History
 from hygiene.coffee.recurring import stored as recurring
@@ -19,10 +15,7 @@ from hygiene.coffee.store import ledger, ledger_files
 from hygiene.coffee.summary import Summary, summarise
 from hygiene.coffee.todo import Todo, things_to_do
 from hygiene.model import InputError
-from hygiene.render.progress import Progress, no_progress
-from hygiene.repo import stored
 from hygiene.span import span_of
-from hygiene.text import plural
 
 
 class Analysis(NamedTuple):
@@ -32,20 +25,6 @@ class Analysis(NamedTuple):
     recurring: Sequence[Pattern]
     deep: Deep | None = None
     todo: Sequence[Todo] = ()
-
-
-class Imported(NamedTuple):
-    files: int
-    added: Counter[str]
-    total: int
-    forgiven: int
-    skipped: dict[str, str]  # file and cause
-    damaged: dict[str, list[int]]  # file and lines
-    notices: Sequence[str] = ()
-
-    @property
-    def beans(self) -> int:
-        return sum(count for name, count in self.added.items() if name not in ("prompts", "calls", "no_code", "known"))
 
 
 def analyse(here: bool, since: str | None, until: str | None, go_deep: bool, databases: Sequence[str]) -> Analysis:
@@ -75,79 +54,3 @@ def _this_project() -> str:
 
 def narrowed(whole: History, here: bool, since: str | None, until: str | None) -> History:
     return whole.narrowed(*span_of(since, until), _this_project() if here else None)
-
-
-class _ProjectSettings:
-    """A project whose settings cannot be read is left out, as they may say to. The others are still imported."""
-
-    def __init__(self) -> None:
-        self._loaded: dict[str | None, config.Settings] = {}
-        self.unreadable: dict[str, str] = {}  # project and cause
-
-    def __call__(self, root: str | None) -> config.Settings:
-        if root not in self._loaded:
-            try:
-                self._loaded[root] = config.load(root)
-            except InputError as error:
-                self._loaded[root] = config.Settings(off=frozenset({"coffee"}))
-                self.unreadable[str(root)] = f"its sessions, until its settings are mended. {error}".rstrip(".")
-        return self._loaded[root]
-
-
-def back_fill(given: Sequence[str], advance: Progress = no_progress, ref: str | None = None) -> Imported:
-    """Import the transcripts that are named, those stored in a git ref, or else every project's."""
-    if "coffee" in config.load(None).off:
-        raise InputError(f"Coffee is switched off. Take it out of `off` in {places.user_settings_file()}.")
-    if ref is not None:
-        if given:
-            raise InputError("Give paths or --ref, not both.")
-        return _import_ref(ref, advance)
-    files = discover.expand(given) if given else discover.everything()
-    if not files:
-        where = " or ".join(given or discover.folders())
-        raise InputError(f"No transcripts in {where}. Name some: `hygiene coffee import PATH`, or `--ref REF`.")
-    # From the start, not from the hooks' cursors: the settings may have changed since.
-    settings = _ProjectSettings()
-    added, transcripts = catch_up(dict.fromkeys(map(os.path.abspath, files), 0), settings, advance=advance)
-    return _summed_up(added, transcripts, names={}, lacking=settings.unreadable)
-
-
-def _import_ref(ref: str, advance: Progress) -> Imported:
-    root = places.repository_root(os.getcwd())
-    if root is None:
-        raise InputError("--ref needs a git repository. Run this in a clone.")
-    config.load(root)  # all of them are this project's, so bad settings are an error
-    settings = _ProjectSettings()
-    with stored.transcripts(root, ref) as found:
-        if not (found.names or found.lacking):
-            raise InputError(stored.holds_nothing(ref))
-        starts = dict.fromkeys(found.names, 0)
-        added, transcripts = catch_up(starts, settings, project=root, advance=advance, stored=True)
-    return _summed_up(added, transcripts, found.names, {**found.lacking, **settings.unreadable})
-
-
-def _summed_up(
-    added: Counter[str], transcripts: Sequence[Transcript], names: Mapping[str, str], lacking: Mapping[str, str]
-) -> Imported:
-    """`names` has what the user calls each temporary file, and `lacking` what could not be read."""
-    skipped = dict(lacking)
-    damaged = {}
-    for transcript in transcripts:
-        name = names.get(transcript.path, transcript.path)
-        if transcript.problem:
-            skipped[name] = transcript.problem
-        if transcript.damaged:
-            damaged[name] = [damage.line for damage in transcript.damaged]
-    read = sum(not transcript.problem for transcript in transcripts)
-    if not read:
-        file, problem = next(iter(skipped.items()))
-        others = f" Nor could {plural(len(skipped) - 1, 'other file')} be read." if len(skipped) > 1 else ""
-        raise InputError(f"{file} was not imported: {problem}.{others} Name one of a supported client's transcripts.")
-    total, forgiven = ledger.update(lambda book: (book.total, book.forgiven()))
-    notices = []
-    for files, notice in drift.notices((names.get(t.path, t.path), t.client, t.missing) for t in transcripts):
-        more = f" and {plural(len(files) - 1, 'other file')}" if files[1:] else ""
-        notices.append(f"{files[0]}{more}: {notice}")
-    return Imported(
-        files=read, added=added, total=total, forgiven=forgiven, skipped=skipped, damaged=damaged, notices=notices
-    )

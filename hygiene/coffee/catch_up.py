@@ -27,7 +27,7 @@ _HEAD_BYTES = 64 * 1024
 _BATCH = 2_000  # files are read outside the lock, and no hook waits for more than this many events
 
 
-class Progress(NamedTuple):
+class CaughtUp(NamedTuple):
     added: Counter[str]
     transcripts: list[Transcript]
 
@@ -43,12 +43,12 @@ def catch_up(
     advance: Callable[[int, int], None] = lambda done, total: None,
     on_fault: Callable[[Exception], None] = _raise,
     stored: bool = False,
-) -> Progress:
+) -> CaughtUp:
     """Read each file from its offset. `project` is for events outside any repository; by default, a file's first.
 
     `stored` files are temporary copies from the git repository at `project`, wherever its working copies were.
     """
-    progress = Progress(Counter(), [])
+    progress = CaughtUp(Counter(), [])
     observer = _Observer(settings_for, on_fault, project if stored else "")
     batch: list[Sighting] = []
     finished: list[Transcript] = []

@@ -8,7 +8,7 @@ import pytest
 
 from hygiene.agents.claude.recording import Recording
 from hygiene.agents.transcript import Transcript
-from hygiene.coffee import analysis
+from hygiene.coffee import importing
 from hygiene.coffee.report import data
 from tests.timeline import T0, replay
 
@@ -61,7 +61,7 @@ def test_a_session_that_really_has_no_calls_or_prompts_gets_no_notice(tmp_path, 
 
 def test_replay_and_import_give_the_notice(tmp_path):
     path = recorded(tmp_path, ('"type": "tool_use"', '"type": "action"'))
-    for notices in (replay(path)["notices"], data.imported(analysis.back_fill([path]))["notices"]):
+    for notices in (replay(path)["notices"], data.imported(importing.back_fill([path]))["notices"]):
         assert f"{path}: tool calls seem to be missing" in notices[0]
         assert "Claude Code may have changed its format" in notices[0]
 

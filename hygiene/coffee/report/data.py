@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from hygiene.coffee.analysis import Analysis, Imported
+from hygiene.coffee.analysis import Analysis
 from hygiene.coffee.deep import Deep
+from hygiene.coffee.importing import Imported
 from hygiene.coffee.rates import WEEKDAYS, Pattern, Row
 from hygiene.coffee.report import recurring
 from hygiene.coffee.stats import Rate

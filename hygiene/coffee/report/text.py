@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hygiene.coffee import first_steps
 from hygiene.coffee.advice import debt
-from hygiene.coffee.analysis import Analysis, Imported
+from hygiene.coffee.analysis import Analysis
 from hygiene.coffee.deep import Deep, File
 from hygiene.coffee.history import History
 from hygiene.coffee.rates import Pattern, Rates, Row
@@ -34,7 +34,7 @@ _TITLES = {
     "context_load": "Context, tokens",
     "session_kb": "Transcript, KB",
 }
-_KINDS = {
+KINDS = {
     "edit_fail": ("failed edit", "edits"),
     "write_fail": ("failed write", "writes"),
     "bash_fail": ("failed command", "shell calls"),
@@ -103,7 +103,7 @@ def caveats(analysis: Analysis) -> Iterator[Paragraph]:
 
 def damage(history: History) -> Iterator[Paragraph]:
     if history.damaged:
-        yield Paragraph(f"Skipped in {without_home(ledger_files.log_file())}: {_lines(history.damaged)}.")
+        yield Paragraph(f"Skipped in {without_home(ledger_files.log_file())}: {damaged_lines(history.damaged)}.")
 
 
 def overview(summary: Summary) -> Table:
@@ -130,7 +130,7 @@ def rate_tables(rates: Rates) -> Iterator[Block]:
         f" Beans: {prompts.hits:,} in {plural(prompts.of, 'prompt')}; per 100 prompts, {per_hundred(prompts)}."
         f" Brackets hold 95% intervals. A rate needs {ENOUGH} calls or prompts."
     )
-    kinds = [(_KINDS[kind], rate) for kind, rate in rates.kinds.items()]
+    kinds = [(KINDS[kind], rate) for kind, rate in rates.kinds.items()]
     yield Table(
         ("Kind", "Beans", "Out of", "", "Rate"), [(name, r.hits, r.of, unit, percent(r)) for (name, unit), r in kinds]
     )
@@ -214,29 +214,8 @@ def things_to_do(todo: Sequence[Todo]) -> Iterator[Block]:
         yield Paragraph("Nothing yet: no mistake has come up twice.")
 
 
-def imported(done: Imported) -> Iterator[Block]:
-    added = done.added
-    kinds = [plural(added[kind], name) for kind, (name, _) in _KINDS.items() if added[kind]]
-    by_kind = f": {', '.join(kinds)}" if kinds else ""
-    known = f" Passed over: {plural(added['known'], 'repeat')} of beans already counted." if added["known"] else ""
-    yield Paragraph(
-        f"Added {plural(done.beans, 'bean')}{by_kind}. Read"
-        f" {plural(done.files, 'transcript')}, with {plural(added['prompts'], 'new prompt')} and"
-        f" {plural(added['calls'], 'new tool call')}.{known}"
-    )
-    if added["no_code"]:
-        yield Paragraph(f"Counted apart: {plural(added['no_code'], 'shell failure')} with no exit code.")
-    trouble = [f"{without_home(file)}: {problem}." for file, problem in done.skipped.items()]
-    trouble += [f"{without_home(file)}: {_lines(lines)}." for file, lines in done.damaged.items()]
-    if trouble:
-        yield Paragraph("Skipped:")
-        yield Bullets(trouble if len(trouble) <= 6 else [*trouble[:5], f"`--format json` has {len(trouble) - 5} more."])
-    yield from map(Paragraph, done.notices)
-    yield Paragraph(f"Coffee debt: {debt(done.total, done.forgiven)}. Run `hygiene coffee` to see where it comes from.")
-
-
 def kind_name(reason: str) -> str:
-    return _KINDS.get(reason, (reason,))[0]
+    return KINDS.get(reason, (reason,))[0]
 
 
 def percent(rate: Rate) -> str:
@@ -255,6 +234,6 @@ def _file(file: File) -> str:
     return last_folders(file_name(file.project, file.file), 70)
 
 
-def _lines(numbers: Sequence[int]) -> str:
+def damaged_lines(numbers: Sequence[int]) -> str:
     shown = ", ".join(map(str, numbers[:5])) + (", …" if len(numbers) > 5 else "")
     return f"{plural(len(numbers), 'damaged line')} ({shown})"
