@@ -48,8 +48,12 @@ def wakes(text: str, phrases: Table, dialect: str = "bash") -> bool:
 def mentions(text: str, phrases: Table) -> bool:
     """Whether all the words of some phrase are in the text."""
     raw = text.encode("ascii", "replace").lower()
-    if len(phrases) == 1 and not _may_hold(raw.replace(b"\\\n", b"").translate(None, _QUOTES).decode(), phrases):
-        return False
+    if len(phrases) == 1:
+        unquoted = raw.replace(b"\\\n", b"").translate(None, _QUOTES).decode()
+        if not _may_hold(unquoted, phrases):
+            return False
+        if _spells_out(f" {unquoted} ", phrases):
+            return True
     spaced, shape = raw.translate(_SPACED), raw.translate(_SHAPE)
     if b"w'w" in shape or b"w''" in shape or b"\\\n" in raw:  # a quote may part two words, or stand inside one
         spaced += b" " + raw.replace(b"\\\n", b"").translate(_SPACED, _QUOTES)
@@ -76,6 +80,14 @@ def _may_hold(unquoted: str, phrases: Table) -> bool:
     """With few phrases, looking for each word is much quicker than splitting the text into words."""
     for word, rest in phrases.items():
         if not word or ((word in unquoted or word[0] in "-+") and _may_hold(unquoted, rest)):
+            return True
+    return False
+
+
+def _spells_out(line: str, phrases: Table, start: str = " ") -> bool:
+    """Whether a phrase stands in a line word for word, which is how it is nearly always written."""
+    for word, rest in phrases.items():
+        if not word or (f"{start}{word} " in line and _spells_out(line, rest, f"{start}{word} ")):
             return True
     return False
 

@@ -20,13 +20,20 @@ def groups(audit: Audit) -> list[Group]:
 def patterns(audit: Audit, found: Sequence[Group]) -> list[Pattern]:
     """With their causes and advice. Of the lines that worked, only those that may run the same commands are parsed."""
     roots, successes = _roots(audit), Successes()
-    wanted = {tuple(group.command.split()) for group in found if group.command}
+    wanted: dict[str, list[list[str]]] = {}  # by project
+    for group in found:
+        if group.command:
+            wanted.setdefault(group.project, []).append(group.command.lower().split())
     for call in audit.scan.worked:
-        line = call.command.lower()
-        if any(all(word.lower() in line for word in words) for words in wanted):
-            successes.add(run_of(call, call.time, roots.get(call.session, "")))
+        project = roots.get(call.session, "")
+        if project in wanted and _has_words(call.command.lower(), wanted[project]):
+            successes.add(run_of(call, call.time, project))
     clones = {project.root for project in audit.project_map.projects if project.history}
     return explained(found, successes, lambda root: root if root in clones else None)
+
+
+def _has_words(line: str, commands: list[list[str]]) -> bool:
+    return any(all(map(line.__contains__, words)) for words in commands)
 
 
 def _roots(audit: Audit) -> dict[str, str]:
