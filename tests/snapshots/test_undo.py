@@ -227,3 +227,57 @@ def test_a_file_that_was_too_large_to_save_is_not_lost_in_silence(work):
 def test_packing_a_file_is_no_loss(work):
     work.write("plan.md", "A plan.\n")
     assert call("gzip plan.md") == {}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git apply -R ../fix.patch",
+        "git apply --reverse < ../fix.patch",
+        "cat ../fix.patch | git apply -R",
+        "git -C drafts/.. apply -R ../fix.patch",
+        "git diff lib.py > ../new.patch && git apply -R ../new.patch",
+        pytest.param(
+            "patch -R -p1 -i ../fix.patch", marks=pytest.mark.skipif(not shutil.which("patch"), reason="needs patch")
+        ),
+    ],
+)
+def test_taking_a_patch_back_is_no_loss(work, line):
+    work.write("lib.py", "patched\n")
+    work.write("added.py", "added\n")
+    sh("git add -N added.py; git diff lib.py added.py > ../fix.patch; git reset -q added.py")
+    assert call(line) == {}
+    assert (work.path / "lib.py").read_text() == "lib\n"
+
+
+def test_taking_an_applied_stash_back_is_no_loss(work):
+    work.write("lib.py", "stashed\n")
+    sh("GIT_COMMITTER_DATE=2001-01-01T00:00:00 git stash -q -- lib.py; git stash apply -q")
+    assert call("git stash show -p | git apply -R") == {}
+    assert (work.path / "lib.py").read_text() == "lib\n"
+
+
+def test_a_patch_accounts_only_for_its_own_files(work):
+    work.write("lib.py", "patched\n")
+    told = call("git diff lib.py > ../fix.patch; git apply -R ../fix.patch; sh tidy.sh")["systemMessage"]
+    assert "app.py (reverted)" in told and "lib.py" not in told
+
+
+COMMITTED = 'print("a", [1, 2])\n'
+
+
+@pytest.mark.parametrize(
+    ("program", "edited", "is_loss"),
+    [
+        ("step", "print( 'a',\n    [1,2,] );\n\n", False),
+        ("step", "import os\n" + COMMITTED, True),
+        ("ruff check --fix", "import os\n" + COMMITTED, False),
+        ("step run lint:fix", "import os\n" + COMMITTED, False),
+        ("step format", "".join(f"work{number}()\n" for number in range(9)) + COMMITTED, True),
+    ],
+)
+def test_an_edit_that_a_formatter_undoes_is_no_loss(work, program, edited, is_loss):
+    work.commit("Formatted", {"lib.py": COMMITTED})
+    work.write("lib.py", edited)
+    work.write(f"../{program.split()[0]}", "#!/bin/sh\ngit checkout -q lib.py\n").chmod(0o755)
+    assert ("lib.py (reverted)" in str(call(f"../{program}"))) == is_loss

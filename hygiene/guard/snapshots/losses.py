@@ -1,29 +1,25 @@
 """Which of a snapshot's files a call deleted, emptied or reverted. Ordinary work is no loss: when in doubt, none.
 
-An edit, a commit, a stash, a move, an aborted merge, generated files, a file that `rm` names outright and a loss that
-the guard foresaw are not reported. A command that is still running in the background when its call returns is not
+An edit, a commit, a stash, a move, an aborted merge, generated files, a loss that the guard foresaw and all that
+`intent` accounts for are not reported. A command that is still running in the background when its call returns is not
 watched. The snapshot from before the call has those files all the same.
 """
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from hygiene import file_names, paths
+from hygiene import file_names
 from hygiene.guard.snapshots import copying, explicit
+from hygiene.guard.snapshots.intent import Intent
 from hygiene.guard.snapshots.records import DISK, Entry, Listing, Snapshot, look, stamp_of
 from hygiene.guard.snapshots.status import Status, blob_id
 from hygiene.guard.snapshots.store import Store, name_of
 from hygiene.model import Call
 from hygiene.repo import git
-from hygiene.shell import Command, parse
 
-_MOVERS = ("mv", "move", "move-item", "mi", "rename", "rename-item", "ren", "trash", "trash-put")
-_PACKERS = ("gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz")  # each replaces a file with another form of it
-_REMOVERS = ("rm", "unlink", "del", "remove-item", "ri")
 _LOG = ("log", "--format=", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "-z", "--max-count=200")
 _CHANGE = r":[0-9a-f ]* ([0-9a-f]{40,64}) [A-Z]+\0([^\0]*)"  # in that log: the new id, and the path
 
@@ -35,18 +31,10 @@ class Loss(NamedTuple):
 
 def find(snapshot: Snapshot, listing: Listing, call: Call, is_own: Callable[[str], bool]) -> list[Loss]:
     """`is_own` says whether the session made the file at an absolute path."""
-    commands = parse(call.command, call.dialect, os.path.realpath(call.cwd)).commands
-    if any(command.name == "git" and {"--abort", "--skip"} & set(command.args) for command in commands):
+    intent = Intent(call)
+    if intent.runs_git_with("--abort", "--skip"):
         return []  # it takes back what git itself wrote, and the guard has looked at the rest
-    saved = explicit.saved_versions()
-    suspects = []
-    for entry in listing.entries:
-        path = f"{snapshot.root}/{entry.path}"
-        if entry.version != DISK or not entry.size or _still_holds(path, entry):
-            continue
-        was_saved = any(version.content == entry.content for version in saved.get(path, ()))
-        if not (was_saved or _was_meant(path, call, commands, is_own(path))):
-            suspects.append(entry)
+    suspects = list(_suspects(snapshot.root, listing, intent, is_own))
     if not suspects:
         return []
     repositories = {prefix: _Repository(snapshot, prefix) for prefix in snapshot.heads or [""]}
@@ -54,10 +42,27 @@ def find(snapshot: Snapshot, listing: Listing, call: Call, is_own: Callable[[str
     for entry in suspects:
         prefix = max((prefix for prefix in repositories if entry.path.startswith(prefix)), key=len)
         how = repositories[prefix].fate(entry)
-        if how:
+        if how and not (how == "reverted" and _was_undone(entry, snapshot.root, intent)):
             losses.append(Loss(entry, how))
     dirty = [path for repository in repositories.values() for path in repository.dirty()]
     return _without_moves(losses, dirty, snapshot.root, listing)
+
+
+def _suspects(root: str, listing: Listing, intent: Intent, is_own: Callable[[str], bool]) -> Iterator[Entry]:
+    """The contents that have left their paths, unless they were saved for that or the line plainly meant it."""
+    saved = explicit.saved_versions()
+    for entry in listing.entries:
+        path = f"{root}/{entry.path}"
+        if entry.version != DISK or not entry.size or _still_holds(path, entry):
+            continue
+        was_saved = any(version.content == entry.content for version in saved.get(path, ()))
+        if not (was_saved or intent.disposes_of(path, is_own(path))):
+            yield entry
+
+
+def _was_undone(entry: Entry, root: str, intent: Intent) -> bool:
+    path = f"{root}/{entry.path}"
+    return intent.undoes(Store().get(entry.content), now=copying.read(path, os.lstat(path).st_mode))
 
 
 def unsaved(snapshot: Snapshot, listing: Listing, call: Call) -> list[tuple[str, str]]:
@@ -65,13 +70,13 @@ def unsaved(snapshot: Snapshot, listing: Listing, call: Call) -> list[tuple[str,
     gone = listing.vanished(snapshot.root)
     if not gone:
         return []
-    commands = parse(call.command, call.dialect, os.path.realpath(call.cwd)).commands
-    if any(command.name == "git" and {"stash", "commit"} & set(command.args) for command in commands):
+    intent = Intent(call)
+    if intent.runs_git_with("stash", "commit"):
         return []  # git may have them
     return [
         (path, reason)
         for path, reason in gone
-        if not file_names.is_generated(path) and not _was_meant(f"{snapshot.root}/{path}", call, commands, is_own=False)
+        if not file_names.is_generated(path) and not intent.disposes_of(f"{snapshot.root}/{path}", is_own=False)
     ]
 
 
@@ -80,21 +85,6 @@ def _still_holds(path: str, entry: Entry) -> bool:
     if not found or found.st_size != entry.size or not copying.is_file_or_link(found.st_mode):
         return False
     return stamp_of(found) == entry.stamp or name_of(copying.read(path, found.st_mode)) == entry.content
-
-
-def _was_meant(path: str, call: Call, commands: Sequence[Command], is_own: bool) -> bool:
-    """Whether the line plainly moves the file, removes it by name, or clears away the session's own."""
-    if is_own and os.path.basename(path) in call.command:
-        return True
-    for command in commands:
-        verb = command.args[0] if command.name == "git" and command.args else command.name.lower()
-        targets = [paths.canonical(word, command.folder or "") for word in command.args if word]
-        is_reached = any(fnmatchcase(path, target) or paths.relative(path, target) is not None for target in targets)
-        if verb in _MOVERS + _PACKERS and is_reached and not os.path.lexists(path):
-            return True
-        if verb in _REMOVERS and (path in targets or (is_own and is_reached)):
-            return True
-    return False
 
 
 class _Repository:
