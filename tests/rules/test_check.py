@@ -92,6 +92,7 @@ MAIN = {"commands": ["git commit", "git push"], "branches": ["main", "release/*"
 NO_TRAILER = {"commands": ["git commit"], "forbids_text": "(?i)^co-authored-by:"}
 CONVENTIONAL = {"commands": ["git commit", "gh pr create"], "requires_text": r"\A(feat|fix): "}
 GENERATED = {"edits": ["gen/", "*.lock", "!gen/README.md"], "unless": ["generate"]}
+NESTED = {"edits": ["src/generated/", "api/v1/**/*.ts", "docs/api.md"]}
 NO_PRINT = {"edits": ["*.py"], "forbids_text": r"\bprint\("}
 
 
@@ -145,6 +146,25 @@ NO_PRINT = {"edits": ["*.py"], "forbids_text": r"\bprint\("}
         (GENERATED, "cp gen/a.ts /tmp/", ""),
         (GENERATED, "sed s/a/b/ uv.lock", ""),
         (GENERATED, "generate > gen/a.ts", ""),
+        (GENERATED, "rm -r web/gen", "broken"),
+        (GENERATED, "touch -r uv.lock a.ts", ""),
+        (GENERATED, "cp -d a.ts gen/a.ts", "broken"),
+        (GENERATED, "cp -t gen a.ts", "broken"),
+        (GENERATED, "cp -r /tmp/out gen", "broken"),
+        (NESTED, "rm -rf src", "broken"),
+        (NESTED, "rm -rf src/*", "broken"),
+        (NESTED, "cd src && rm -r .", "broken"),
+        (NESTED, "git rm -r docs", "broken"),
+        (NESTED, "mv api /tmp/", "broken"),
+        (NESTED, "PS> Remove-Item src -Recurse", "broken"),
+        (NESTED, "cmd /c rd /s /q src", "broken"),
+        (NESTED, "rm -rf *", "broken"),
+        ({"edits": [".github/workflows/"]}, "rm -rf *", ""),
+        (NESTED, "rm src/*", ""),
+        (NESTED, "rm -rf src/*.log src/gen web/src api/v1/__pycache__", ""),
+        (NESTED, "mv a.ts src", ""),
+        (NESTED, "cp -r src /tmp/", ""),
+        ({"edits": ["*", "!*/", "!*.md"]}, "mv a.md b.md", ""),
         (NO_PRINT, edit("a.py", "print(1)"), "broken"),
         (NO_PRINT, edit("a.py", "print(2)", old="print(1)"), "kept"),
         (NO_PRINT, edit("a.md", "print(1)"), ""),

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hygiene import paths
+from hygiene.checks.destructive.patterns import MAX_GLOB, like
 from hygiene.checks.project import Project
-from hygiene.checks.rule import commands, texts, writes
+from hygiene.checks.rule import commands, texts, waking, writes
 from hygiene.checks.rule.writes import Write
 from hygiene.config import globs
 from hygiene.config.rules import OwnRule
@@ -57,11 +58,23 @@ def _of_command(rule: OwnRule, command: Command, call: Call, branch: str, projec
 
 def _of_write(rule: OwnRule, write: Write, branch: str, project: Project) -> Iterator[Occasion]:
     path = project.inside(write.path)
-    if not path or (rule.reads_text and (write.how == "no text" or write.new == "")):
+    has_text = write.how in ("part", "whole")
+    if not path or (rule.reads_text and (not has_text or write.new == "")):
         return
-    # A removal may name a folder, and `dist/` selects only what is in one.
-    if globs.selects(rule.edits, path) or (write.how == "no text" and f"{path}/" in rule.edits):
+    # Without text, the path may be a folder's, and `dist/` selects only what is in one.
+    is_a_listed_folder = not has_text and globs.selects([glob for glob in rule.edits if glob[-1:] == "/"], f"{path}/\0")
+    takes_one_along = write.how == "tree" and any(_lies_within(glob, path) for glob in rule.edits)
+    if globs.selects(rule.edits, path) or is_a_listed_folder or takes_one_along:
         yield from _narrowed(rule, Occasion(path, write=write), path.rpartition("/")[0], [branch])
+
+
+def _lies_within(glob: str, tree: str) -> bool:
+    """Whether all that a glob selects is in a tree. The tree's path may have wildcards, as in `rm -r src/*`."""
+    start, names = waking.fixed_start(glob), tree.lower().split("/")
+    if len(names) > len(start) or len(tree) > MAX_GLOB:
+        return False
+    pairs = zip(start, names, strict=False)
+    return all(like(fixed, name) and (fixed[:1] != "." or name[:1] == ".") for fixed, name in pairs)  # as a shell does
 
 
 def _branch_at(path: str, cwd: str, branch: str, project: Project) -> str:

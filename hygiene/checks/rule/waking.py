@@ -1,6 +1,7 @@
 """What wakes the rules. All of them share a few triggers, so a call that concerns none costs the same with 50."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from hygiene.checks import On
 from hygiene.checks.destructive.rulebook import phrases_of
@@ -11,7 +12,11 @@ from hygiene.model import Call, Prompt, Result, TurnEnd
 _WRITERS = (
     *("sed -i", "sed --in-place", "perl -i", "tee", "cp", "mv", "rm", "touch", "truncate"),
     *("set-content", "add-content", "out-file", "new-item", "remove-item", "move-item", "copy-item"),
-    *("del", "copy", "move"),
+    *("del", "rd", "rmdir", "copy", "move"),
+)
+_TREE_TAKERS = (
+    *("rm -r", "rm --recursive", "rm -recurse", "mv"),
+    *("remove-item", "move-item", "del", "rd", "rmdir", "move"),
 )
 _RESTORERS = ("git restore", "git checkout")
 SHORT_VERBS = {
@@ -28,6 +33,7 @@ def occasions(settings: Settings) -> list[On]:
     gates += _short_forms(gates)
     runs += _short_forms(runs)
     protected = fragments(glob for rule in rules for glob in rule.edits)
+    tops = sorted({top for rule in rules for glob in rule.edits for top in fixed_start(glob)[:1]})
     changed = fragments(glob for rule in rules for glob in rule.changed)
     companions = fragments(glob for rule in rules for glob in rule.requires_change)
     searched = searched_paths(settings)
@@ -35,6 +41,7 @@ def occasions(settings: Settings) -> list[On]:
         (gates, On(Call, kinds=["shell"], phrases=gates)),
         (protected, On(Call, kinds=["edit", "write"], paths=protected)),
         (protected + changed, On(Call, kinds=["shell"], phrases=_WRITERS, writes=True, paths=protected + changed)),
+        (tops, On(Call, kinds=["shell"], phrases=_TREE_TAKERS, paths=[*tops, "*"])),
         (runs, On(Result, kinds=["shell"], phrases=runs)),
         (changed, On(Result, kinds=["shell"], phrases=_WRITERS + _RESTORERS, writes=True, paths=changed)),
         (changed + companions, On(Result, kinds=["edit", "write"], paths=changed + companions)),
@@ -73,3 +80,11 @@ def searched_paths(settings: Settings) -> list[str]:
 
 def fragments(selecting: Iterable[str]) -> list[str]:
     return sorted({globs.fragment(glob) for glob in selecting if not glob.startswith("!")})
+
+
+def fixed_start(glob: str) -> list[str]:
+    """The lower-case names, from the root, that every path of a glob begins with. Empty if it matches at any depth."""
+    if glob.startswith("!") or "/" not in glob.rstrip("/"):
+        return []
+    names = glob.lower().removeprefix("./").strip("/").split("/")
+    return list(takewhile(lambda name: set(name).isdisjoint("*?["), names))

@@ -10,7 +10,13 @@ from hygiene.shell import Command, known
 from hygiene.shell.options import git_call, options, parameters
 from hygiene.shell.outputs import printed
 
-How = Literal["part", "whole", "no text"]
+How = Literal["part", "whole", "no text", "tree"]  # a tree is removed or moved away, with all that is in it
+
+_VALUED = {
+    **dict.fromkeys(("cp", "mv"), "-t --target-directory -S --suffix"),
+    "touch": "-t -d --date -r --reference",
+    "truncate": "-s --size -r --reference",
+}
 
 
 class Write(NamedTuple):
@@ -98,13 +104,23 @@ def _operands(command: Command) -> list[str]:
         return [*given.values("path", "literalpath", "filepath"), *given.operands, *given.values("destination")]
     if command.dialect == "cmd":
         return [word for word in command.args if not re.fullmatch(r"/\w(:.*)?", word)]
-    given = options(command.args, "-t -s -d --target-directory --size" if command.name != "rm" else "")
-    return [*given.operands, *given.values("-t", "--target-directory")]
+    given = options(command.args, _VALUED.get(command.name, ""))
+    folders = given.values("-t", "--target-directory") if command.name in ("cp", "mv") else []
+    return [*given.operands, *(f"{folder}/" for folder in folders)]
 
 
 def _each_operand(command: Command) -> Iterator[Target]:
     for word in _operands(command):
         yield word, "no text", None
+
+
+def _remove(command: Command) -> Iterator[Target]:
+    if command.dialect == "bash":
+        is_recursive = options(command.args).has("-r", "-R", "--recursive")
+    else:
+        is_recursive = any(arg.lower().startswith("-r") or arg.lower() == "/s" for arg in command.args)
+    for word in _operands(command):
+        yield word, "tree" if is_recursive else "no text", None
 
 
 def _copy(command: Command) -> Iterator[Target]:
@@ -118,7 +134,7 @@ def _copy(command: Command) -> Iterator[Target]:
 def _move(command: Command) -> Iterator[Target]:
     yield from _copy(command)
     for source in _operands(command)[:-1]:
-        yield source, "no text", None
+        yield source, "tree", None
 
 
 def _cmdlet_content(command: Command) -> Iterator[Target]:
@@ -135,7 +151,8 @@ _WRITERS: dict[str, Callable[[Command], Iterator[Target]]] = {
     "sed": _sed,
     "perl": _perl,
     "tee": _tee,
-    **dict.fromkeys(("rm", "touch", "truncate", "remove-item", "new-item", "del"), _each_operand),
+    **dict.fromkeys(("touch", "truncate", "new-item"), _each_operand),
+    **dict.fromkeys(("rm", "remove-item", "del", "rd", "rmdir"), _remove),
     **dict.fromkeys(("cp", "copy-item", "copy"), _copy),
     **dict.fromkeys(("mv", "move-item", "move"), _move),
     **dict.fromkeys(("set-content", "add-content", "out-file"), _cmdlet_content),
