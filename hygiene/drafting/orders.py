@@ -135,8 +135,8 @@ class _Reader:
         for line, source in enumerate(content.split("\n"), first_line):
             command, _, comment = f" {source.strip().removeprefix('$ ')}".partition(" #")
             if command.strip() and len(source) <= _LONGEST_SENTENCE:
-                self._spans.append(command.strip())
                 remark = _tidy(self._masked(f"{above} {comment}"))
+                self._spans.append(command.strip())  # after the remark's own code, so that it is the last
                 yield Order(
                     text=f"§{len(self._spans) - 1} - {remark}".removesuffix(" - "),
                     quote=f"`{command.strip()}` {comment.strip()}".strip(),

@@ -28,6 +28,8 @@ DRAFTED = [
     ("Do not add `Co-authored-by:` lines.", "commands", ["git commit"]),
     ("We use Conventional Commits.", "commands", ["git commit"]),
     ("Before committing:\n\n```sh\nmake check\n```", "requires", ["make check"]),
+    ("Before committing:\n\n```sh\nmake check  # reads `setup.cfg`\n```", "requires", ["make check"]),
+    ("## Never\n\n```sh\nmake reset  # safer is `make clean`\n```", "commands", ["make reset"]),
     ("After editing `api.proto`, run `make stubs`.", "changed", ["api.proto"]),
     ("When you change `a.sql`, update `b.md`.", "requires_change", ["b.md"]),
     ("NEVER stop before pushing.", "commands", None),
