@@ -9,6 +9,7 @@ from hygiene.checks.destructive.git_refs import merged_on_the_line
 from hygiene.checks.destructive.patterns import like
 from hygiene.checks.workspace import Unsettled
 from hygiene.shell import known
+from hygiene.shell.options import git_call, options
 
 _MAIN = "main|master|trunk|develop|dev|production|prod|stable|release"
 
@@ -68,11 +69,19 @@ def _pushed_branches(call: GitCase, refspecs: list[str]) -> list[str]:
 
 def _with_lease(call: GitCase) -> str:
     """The same push with `--force-with-lease`; "" if it cannot be written out."""
-    if call.command.remote or not all(map(known, call.command.words)):
+    command, git = call.command, git_call(call.command)
+    if not (git and git.folder) or command.remote or command.env or not all(map(known, command.words)):
         return ""
-    flags = [name for name, value in call.given.given if name not in ("-f", "--force") and value is None]
-    operands = [word.lstrip("+") for word in call.given.operands]
-    return call.case.git(call.command.folder or call.case.cwd, "push", "--force-with-lease", *flags, *operands)
+    before_verb = options(command.args, "-C", stop_at_operand=True)
+    if any(name not in ("-C", "--no-pager") for name, _ in before_verb.given):  # such as `-c` or `--git-dir`
+        return ""
+    words = ["push", "--force-with-lease"]
+    for name, value in call.given.given:
+        if value is not None:
+            words += [f"{name}={value}"] if name.startswith("--") else [name, value]
+        elif name not in ("-f", "--force"):
+            words.append(name)
+    return call.case.git(git.folder, *words, *(word.lstrip("+") for word in call.given.operands))
 
 
 def _is_main(ref: str) -> bool:

@@ -287,3 +287,20 @@ def test_a_filter_that_cannot_be_switched_off_is_not_run(repo, home):
     (part,) = stops("git reset --hard", repo.path)
     assert not (home / "ran").exists()
     assert not part.decided and "a=b" in part.lost
+
+
+@pytest.mark.parametrize(
+    ("line", "instead"),
+    [
+        ("git push -fu origin topic", "git push --force-with-lease -u origin topic"),
+        ("git -C ../other push -f origin topic", "git -C {home}/other push --force-with-lease origin topic"),
+        ("git push -f -o ci.skip origin topic", "git push --force-with-lease -o ci.skip origin topic"),
+        ("git push -f --signed=true origin topic", "git push --force-with-lease --signed=true origin topic"),
+        ("git -c core.hooksPath=x push -f origin topic", ""),
+        ("git --git-dir=../other/.git push -f origin topic", ""),
+        ("GIT_SSH_COMMAND=key git push -f origin topic", ""),
+    ],
+)
+def test_the_push_that_is_advised_is_the_same_push_with_a_lease(repo, home, line, instead):
+    (part,) = stops(line, repo.path)
+    assert part.instead == instead.format(home=home)
