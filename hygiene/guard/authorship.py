@@ -23,6 +23,7 @@ from hygiene import file_names, paths, places
 from hygiene.store import atomic
 
 _FOLDER = "authorship-1"  # the number is the format's version
+_KEPT_SECONDS = 90 * 86_400  # since a working tree's last call
 _MOST_FILES = 5_000
 _MOST_WRITING = 50  # a write that is refused is never seen to end
 _CLOCK_SLACK = 20_000_000  # nanoseconds; a file's times come from a coarser clock than ours
@@ -51,7 +52,10 @@ class Record:
 
     def write(self) -> None:
         with suppress(OSError):  # the snapshot, which is kept beside it, reports a disk that cannot be written
+            is_first = not os.path.exists(self._file())
             atomic.write(self._file(), json.dumps(vars(self)).encode())
+            if is_first:
+                _drop_unused(os.path.dirname(self._file()))
 
     def look(self, name: str) -> os.stat_result | None:
         try:
@@ -74,6 +78,15 @@ class Record:
         if found.st_mtime_ns >= self.began:
             return True
         return not self.moves and _identity(found) not in self.others.values()  # unpacked, and not just renamed
+
+
+def _drop_unused(folder: str) -> None:
+    """The folder grows only by a working tree's first record, so that is when the old ones go."""
+    for name in os.listdir(folder):
+        file = os.path.join(folder, name)
+        with suppress(OSError):  # another hook got there first
+            if time.time() - os.path.getmtime(file) > _KEPT_SECONDS:
+                os.unlink(file)
 
 
 def _changed(found: os.stat_result) -> int:

@@ -108,3 +108,15 @@ def test_a_damaged_record_only_brings_the_stop_back(repo, home):
     (record,) = (home / ".claude/hygiene/authorship-1").iterdir()
     record.write_text(json.dumps(json.loads(record.read_text()) | {"own": 7, "ended": "x"}))
     assert stops(repo, "rm made.txt")
+
+
+def test_the_records_of_trees_that_are_long_unused_are_dropped(repo, home):
+    folder = home / ".claude/hygiene/authorship-1"
+    with call(repo):
+        repo.write("made.txt", "made\n")
+    unused = folder / "00000000.json"
+    unused.write_text("{}")
+    os.utime(unused, (1, 1))
+    with call(Repo(home / "another")):
+        pass
+    assert not unused.exists() and not stops(repo, "rm made.txt")
