@@ -192,3 +192,26 @@ def test_powershell_takes_a_curly_apostrophe_for_a_quote_too():
 def test_with_no_script_beside_python_the_advice_runs_the_module(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     assert WorkspaceNow().program()[1:] == ["-P", "-m", "hygiene"]
+
+
+@pytest.mark.parametrize(
+    "line", ["rm -rf node_modules package-lock.json", "git checkout package-lock.json", "rm web/Cargo.lock"]
+)
+def test_a_lock_file_is_saved_and_may_go(repo, line):
+    repo.commit("Lock", {"package-lock.json": "{}\n"})
+    repo.write("package-lock.json", '{"changed": true}\n')
+    repo.write("web/Cargo.lock", "new\n")
+    user_settings('guard.mode = "strict"')
+    assert denial(repo, line)
+    user_settings("")
+    assert denial(repo, line) == ""
+    assert snapshots.is_saved(str(repo.path / line.split()[-1]))
+
+
+def test_a_lock_file_excuses_no_other_file_and_must_fit_in_the_store(repo):
+    repo.write("uv.lock", "new\n")
+    repo.write("door.lock", "a person's\n")
+    assert "1 file with uncommitted changes: door.lock" in denial(repo, "rm *.lock")
+    user_settings("[snapshots]\nmax_store_mb = 1\nmax_file_mb = 1")
+    repo.write("uv.lock", bytes(2_000_000))
+    assert "uv.lock (not saved: larger than" in denial(repo, "rm uv.lock")

@@ -1,5 +1,6 @@
-"""What remains of a hit once its files are saved, or are the agent's own scratch."""
+"""What remains of a hit once its files are saved, on request or unasked."""
 
+from hygiene.checks.destructive import zones
 from hygiene.checks.destructive.case import Case, Found, Hit
 
 
@@ -27,10 +28,11 @@ def after_saving(case: Case, found: list[Found], everything: bool) -> list[Found
 
 
 def _unasked(case: Case, hit: Hit, everything: bool) -> list[str]:
-    """The files to save without a stop: what the agent made, or with `everything` all that can be saved."""
+    """The files to save without a stop: lock files and what the agent made, or with `everything` all of them."""
     if everything:
         return list(hit.files)
-    return [path for path in hit.files if path in hit.loose and case.workspace.agent_made(path)]
+    is_agents = case.workspace.agent_made
+    return [path for path in hit.files if zones.is_lock_file(path) or (path in hit.loose and is_agents(path))]
 
 
 def _only(case: Case, hit: Hit, files: list[str]) -> Hit | None:

@@ -24,6 +24,11 @@ _PRECIOUS = (
     "|*.pfx|*.jks|*.keystore|*.tfstate|*.tfvars|*.local|*.local.*|local_settings.py|secrets|secrets.*|credentials*"
     "|id_rsa|id_ed25519|pg_version|ibdata1|data|pgdata|uploads|backup|backups|notes|private|.secrets"
 )
+_LOCK_FILES = (
+    "package-lock.json|npm-shrinkwrap.json|pnpm-lock.yaml|yarn.lock|bun.lock|bun.lockb|deno.lock|uv.lock|poetry.lock"
+    "|pdm.lock|pipfile.lock|pixi.lock|cargo.lock|go.sum|gemfile.lock|composer.lock|mix.lock|pubspec.lock|podfile.lock"
+    "|package.resolved|packages.lock.json|gradle.lockfile|flake.lock"
+)
 _WRITTEN = "*.md|*.txt|*.yml|*.yaml|*.toml|*.ini|*.cfg|*.conf|*.csv|*.ipynb|*config*|*settings*|*secret*|*account*"
 _SYSTEM = frozenset(
     """bin boot dev etc lib lib32 lib64 libx32 opt proc run sbin snap srv sys usr var nix system library applications
@@ -67,6 +72,11 @@ def is_disposable(relative: str) -> bool:
 def is_precious(path: str) -> bool:
     name = path.rstrip("/").rpartition("/")[2].lower()
     return like(name, _PRECIOUS) and not name.endswith((".example", ".sample", ".template")) and not is_cache(name)
+
+
+def is_lock_file(path: str) -> bool:
+    """A package manager would write it again, though perhaps with other versions."""
+    return like(path.rpartition("/")[2].lower(), _LOCK_FILES)
 
 
 def is_development_database(relative: str) -> bool:
