@@ -25,6 +25,10 @@ def state_dir() -> str:
     return os.path.join(config_dir(), "hygiene")
 
 
+def receipts_dir() -> str:
+    return os.path.join(state_dir(), "installs")
+
+
 def projects_dir() -> str:
     return os.path.join(config_dir(), "projects")
 

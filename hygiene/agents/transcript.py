@@ -46,7 +46,6 @@ class Transcript:
         self.problem = ""  # why the file was not read
         self.missing: list[str] = []  # what it seems to hold in a form that its reader does not know
         self.began = 0.0
-        self.versions: set[str] = set()
         self.shown: list[Shown] = []
         self.records_hooks = False  # if not, an empty `shown` proves nothing
         self.damaged: list[Damage] = []
@@ -107,7 +106,7 @@ class Transcript:
             yield from events
         if not self._start and self._lines > 1:  # neither the rest of a file nor a lone line need have every kind
             self.missing = drift.missing(self.path, kinds, is_subagents=bool(last and last.agent))
-        self.began, self.versions = reader.began, reader.versions
+        self.began = reader.began
         self.records_hooks = reader.records_hooks()
         # A call from before the latest turn will never be answered.
         waiting = [call.offset for call in reader.unanswered.values() if call.offset >= turn]

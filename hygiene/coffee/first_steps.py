@@ -39,5 +39,5 @@ def _has_unread_transcripts() -> bool:
 
 def _is_installed() -> bool:
     """`hygiene install` leaves a receipt here, and `hygiene uninstall` takes it away."""
-    receipts = os.path.join(places.state_dir(), "installs")
+    receipts = places.receipts_dir()
     return os.path.isdir(receipts) and bool(os.listdir(receipts))

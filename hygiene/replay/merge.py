@@ -75,7 +75,6 @@ def _add(sessions: dict[str, Session], session: Session, forked_at: float | None
             known.start, known.cwd = session.start, session.cwd
         known.first, known.last = min(known.first, session.first), max(known.last, session.last)
         known.files += session.files
-        known.versions |= session.versions
         known.touched |= session.touched
     elif forked_at is not None:
         session.first = forked_at

@@ -39,7 +39,6 @@ class Session:
     last: float
     start: SessionStart | None = None  # None if only a subagent's lines were read
     files: list[str] = field(default_factory=list)
-    versions: set[str] = field(default_factory=set)
     touched: set[str] = field(default_factory=set)
 
 

@@ -85,7 +85,6 @@ class _Counter:
         found = self._found
         for session in transcript.sessions & found.sessions.keys():
             found.sessions[session].files.append(transcript.path)
-            found.sessions[session].versions |= transcript.versions
         found.shown += transcript.shown
         found.began = found.began or transcript.began
         read = FileRead(

@@ -62,4 +62,4 @@ def discard(settings_path: str) -> None:
 
 
 def _file(settings_path: str) -> str:
-    return os.path.join(places.state_dir(), "installs", f"{client_files.key_of(settings_path)}.json")
+    return os.path.join(places.receipts_dir(), f"{client_files.key_of(settings_path)}.json")

@@ -143,7 +143,7 @@ def test_what_hooks_said_is_shown_with_its_call(session):
         (first, "Denied by preToolUse hook: no", True),
         (second, "Too long.", False),
     ]
-    assert (transcript.client, transcript.versions, transcript.records_hooks) == ("Copilot CLI", {"1.0.102"}, True)
+    assert (transcript.client, transcript.records_hooks) == ("Copilot CLI", True)
 
 
 def test_reading_on_from_an_offset_knows_the_session_and_its_folder(session):

@@ -110,6 +110,9 @@ def test_two_cases_of_one_failure_are_one_group(repo, first, second, command, er
         ("ruff check .", "F401 unused import", 1),
         ("git commit -m x", "running tests\n 2 fail\nerror: hook failed", 1),
         ("grep needle a.txt", "", 1),
+        ("find . -name '*.py' | xargs grep -l needle", "", 1),
+        ("find . -name '*.py' | xargs grep -l needle", "", 123),
+        ("git log --oneline | grep needle", "", 1),
         ("yes | head -1", "y", 141),
         ("cat build.log | tail", "error: disk is full", 0),  # printed, but it never failed openly
     ],
@@ -171,6 +174,33 @@ def test_the_line_that_prescribes_it(repo, text, line):
     repo.write("AGENTS.md", text)
     (pattern,) = found(*(wrapped(repo, number) for number in (1, 2, 3)), root=str(repo.path))
     assert (pattern.instruction and pattern.instruction.line) == line
+
+
+@pytest.mark.parametrize(("worked", "advice"), [(0, "Install the program"), (3, "on the PATH")])
+def test_a_program_that_runs_at_other_times_needs_no_installing(repo, worked, advice):
+    calls = [("go version", "", 0)] * worked + [("go version", "bash: go: command not found", 127)] * 2
+    assert advice in found(after(repo, *calls))[0].advice
+
+
+def test_bad_json_is_not_the_agents_syntax_and_a_rare_way_past_is_no_advice(repo):
+    failed = ("curl -s $API | jq .id", "jq: parse error: Invalid numeric literal at line 1, column 9", 5)
+    sessions = [Session(repo, f"s{number}", at=T0 + 1000 * number) for number in range(9)]
+    for session in sessions:
+        session.bash(*failed)
+    for session in sessions[:2]:
+        session.bash("docker restart api")
+        session.bash(failed[0], "7")
+    (pattern,) = found(*sessions)
+    assert pattern.source == "unknown" and "raw output" in pattern.sentence
+    assert found(*sessions[:3])[0].sentence == "If `jq` fails, run `docker restart api` and try again."
+
+
+def test_no_rule_is_drafted_for_what_has_stopped(repo):
+    sessions = [wrapped(repo, number) for number in range(1, 5)]
+    for number in range(5, 13):
+        sessions.append(Session(repo, f"s{number}", at=T0 + 1000 * number))
+        sessions[-1].bash("bun run test")
+    assert found(*sessions)[0].rule == ""
 
 
 def test_the_drafted_rule_loads(repo):

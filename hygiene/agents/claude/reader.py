@@ -36,7 +36,7 @@ class Reader:
 
     def __init__(self, name: str, is_note: Callable[[str], bool]) -> None:
         self.began = 0.0
-        self.versions: set[str] = set()
+        self._versions: set[str] = set()
         self.unanswered: dict[str, Call] = {}
         self._is_note = is_note
         self._session, self._cwd, self._time = name, "", 0.0
@@ -88,14 +88,14 @@ class Reader:
         return delivered.shown(raw)
 
     def records_hooks(self) -> bool:
-        return any(map(delivered.records, self.versions))
+        return any(map(delivered.records, self._versions))
 
     def _enter(self, line: Line, out: list[Event]) -> str:
         """Take the line's session, time and folder as the current ones. Returns its agent."""
         session = self._session = line.session_id or self._session
         self._time = seconds(line.timestamp, self._time or self.began)
         if isinstance(line.version, str):
-            self.versions.add(line.version)
+            self._versions.add(line.version)
         if line.cwd:
             self._cwd = _folder(line.cwd)
         if line.is_sidechain:

@@ -32,7 +32,6 @@ class Reader:
 
     def __init__(self, name: str, is_note: Callable[[str], bool]) -> None:
         self.began = 0.0
-        self.versions: set[str] = set()
         self._calls = Calls(is_note)
         self.unanswered = self._calls.unanswered
         self._file = ""

@@ -42,7 +42,6 @@ class Reader:
 
     def __init__(self, name: str, is_note: Callable[[str], bool]) -> None:
         self.began = 0.0
-        self.versions: set[str] = set()
         self.unanswered: dict[str, Call] = {}
         self._is_note = is_note
         self._session, self._cwd, self._branch = name, "", ""
@@ -92,7 +91,6 @@ class Reader:
 
     def _describe(self, data: Json) -> None:
         self._session = string(data.get("sessionId")) or self._session
-        self.versions.update(filter(None, [string(data.get("copilotVersion"))]))
         self._move(mapping(data.get("context")), [])
 
     def _start(self, data: Json, out: list[Event]) -> None:

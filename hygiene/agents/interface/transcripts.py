@@ -23,7 +23,6 @@ class Reader(Protocol):
 
     client: str
     began: float  # the first time on any line
-    versions: set[str]
     unanswered: dict[str, Call]
 
     def __init__(self, name: str, is_note: Callable[[str], bool]) -> None: ...

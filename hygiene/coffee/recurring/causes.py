@@ -28,6 +28,21 @@ WRONG_ARGUMENTS = Cause(
     "Check which arguments it takes before you use it.",
     in_the_command=True,
 )
+MISSING_PROGRAM = Cause(
+    r"command not found|: not found$|is not recognized as|could not locate executable|spawn.*enoent|posix_spawn",
+    "machine",
+    "a program is missing",
+    "Check that a program is installed before you rely on it.",
+    "Install the program, or name the one to use.",
+    in_the_command=True,
+)
+OFF_THE_PATH = Cause(
+    "",
+    "machine",
+    "a program was not found, though it ran at other times",
+    "If a program is not found, look for it in its usual folder before you give up on it.",
+    "Check that it is on the PATH of the agent's shell, on every machine.",
+)
 _CAUSES = (
     Cause(
         r"gpg|failed to sign|signing|1password|ssh-agent|agent refused|failed to fill whole buffer|pinentry",
@@ -36,14 +51,7 @@ _CAUSES = (
         "Do not retry it or switch signing off: carry on, and report it at the end.",
         "Unlock or start the signing agent before a session.",
     ),
-    Cause(
-        r"command not found|: not found$|is not recognized as|could not locate executable|spawn.*enoent|posix_spawn",
-        "machine",
-        "a program is missing",
-        "Check that a program is installed before you rely on it.",
-        "Install the program, or name the one to use.",
-        in_the_command=True,
-    ),
+    MISSING_PROGRAM,
     Cause(
         r"no module named|cannot find (?:module|package)",
         "machine",
@@ -96,6 +104,12 @@ _CAUSES = (
     ),
     Cause(r"unknown (?:skill|agent|tool)", "agent", "there is none of that name", "Use only names that are listed."),
     Cause(r"paths are ignored", "agent", "git ignores that path", "Do not stage files that git ignores."),
+    Cause(
+        r"^(?:jq: )?parse error: (?:invalid|expected|unfinished|unmatched)|jsondecodeerror|is not valid json",
+        "unknown",
+        "what it was given was not JSON",
+        "Look at a command's raw output and status before you parse it as JSON.",
+    ),
     Cause(
         r"syntax ?error|parse ?error|parsererror|unexpected eof|bad substitution",
         "agent",

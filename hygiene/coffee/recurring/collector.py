@@ -154,6 +154,8 @@ def _shell_trouble(result: Result) -> _Trouble | None:
     parts = _parts(result.call)
     if not (failed or result.excused or any(not part.proved for part in parts)):
         return None
+    if parts and not line and errors.found_nothing(parts[-1].shape, result.exit_code):
+        return None
     part = shapes.blamed(parts, line, output)
     if errors.is_doing_its_job(part.shape if part else "", line, result.exit_code):
         return None

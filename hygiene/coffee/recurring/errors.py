@@ -11,6 +11,7 @@ _LONGEST_ERROR = 4_000
 _WIDTH = 140
 _SHORT_OUTPUT = 8  # lines; in so few, the first is the message even if it has no word for trouble
 _LONG_OUTPUT = 60
+_SAYS_NO = (1, 123, None)  # GNU xargs turns a 1 into 123
 _NOT_RUN = (126, 127)  # the shell's codes
 _TROUBLE = (
     r"error|exception|fatal|fail(?:ed|ure|s)?\b|not found|no such|denied|cannot|can't|could(?: not|n't)|unable to"
@@ -148,9 +149,18 @@ def _may_tell(lowered: str, is_short: bool) -> bool:
 
 def is_doing_its_job(shape: str, error: str, exit_code: int | None) -> bool:
     """Whether the failure is the answer that was asked for: that of a test, a linter, a build or a search."""
-    if shape in _ANSWER_BY_STATUS or shape.endswith(" grep"):
-        return exit_code in (1, None) and not _is_signed(error)
+    if _answers_by_status(shape):
+        return found_nothing(shape, exit_code) and not _is_signed(error)
     return exit_code not in _NOT_RUN and bool(_CHECKER.search(shape)) and not _NEVER_RAN.search(error)
+
+
+def found_nothing(shape: str, exit_code: int | None) -> bool:
+    """Whether the status is how a search or a comparison says no."""
+    return _answers_by_status(shape) and exit_code in _SAYS_NO
+
+
+def _answers_by_status(shape: str) -> bool:
+    return shape in _ANSWER_BY_STATUS or shape.endswith(" grep")
 
 
 def gives_a_verdict(output: str, exit_code: int | None) -> bool:

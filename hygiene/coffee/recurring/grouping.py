@@ -66,9 +66,9 @@ def grouped(failures: Iterable[Failure], visits: Iterable[Visit]) -> list[Group]
 
 def _key(failure: Failure) -> tuple[str, ...]:
     """An error with no words of its own could be anything, so there the whole shape must agree."""
-    is_wordless = failure.error.startswith(("exit code", "no message"))
+    is_wordless = failure.error.lower().startswith(("exit code", "no message"))
     program = failure.command if is_wordless else failure.command.partition(" ")[0]
-    return failure.project, program or failure.tool, failure.error, failure.answered_by
+    return failure.project, program or failure.tool.lower(), failure.error, failure.answered_by
 
 
 def _session_starts(visits: Iterable[Visit]) -> dict[str, list[float]]:

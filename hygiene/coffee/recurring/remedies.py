@@ -9,7 +9,7 @@ from typing import NamedTuple
 import tomli_w
 
 from hygiene.coffee.recurring import instructions
-from hygiene.coffee.recurring.causes import UNKNOWN, Cause, Source, cause_of, stand_in
+from hygiene.coffee.recurring.causes import MISSING_PROGRAM, OFF_THE_PATH, UNKNOWN, Cause, Source, cause_of, stand_in
 from hygiene.coffee.recurring.grouping import FEWEST, Group, Successes
 from hygiene.coffee.recurring.instructions import Instruction
 
@@ -23,6 +23,7 @@ WAYS = {
 _REJECTED_OPTION = (
     r"(?:illegal|invalid|unknown|unrecogni[sz]ed|unexpected) (?:option|argument|flag):? (?:-- )?'?-?([\w-]+)"
 )
+_USUALLY = 0.4  # of the failures were got past in one way
 _SEPARATES = 0.8  # of a command's uses failed
 
 
@@ -52,7 +53,7 @@ class Pattern(NamedTuple):
             said.append(f"{verb} line {line.line} of {line.file}, which prescribes it.")
         if self.sentence:
             said.append(f'Add {"there" if line else "to CLAUDE.md or AGENTS.md"}: "{self.sentence}"')
-        return " ".join(filter(None, said)) or "No cause is plain. Try the example yourself, and write down what works."
+        return " ".join(filter(None, said)) or "No cause is plain. Try it yourself, and write down what works."
 
 
 def explained(found: Sequence[Group], successes: Successes, root_of: Callable[[str], str | None]) -> list[Pattern]:
@@ -66,16 +67,20 @@ def _pattern(group: Group, successes: Successes, lines: Sequence[Instruction]) -
         cause = stand_in(group.command.partition(" ")[0], group.answered_by)
         return Pattern(group=group, cause=cause, worked=worked, instruction=None, sentence="", rule="")
     cause = cause_of(group.error)
+    if cause is MISSING_PROGRAM and worked >= group.size:
+        cause = OFF_THE_PATH
     separates = _could_be_the_command(group, cause) and group.size >= _SEPARATES * (group.size + worked)
     sentence = _sentence(group, cause, separates)
     never_works = separates and not successes.count(group.project, group.command)
+    then, _, times = group.way_past
+    needs_a_rule = never_works and then == "instead" and times >= FEWEST and group.state != "stopped"
     return Pattern(
         group=group,
         cause=cause,
         worked=worked,
         instruction=instructions.prescribing(lines, group.command, _wrapper(group)) if separates else None,
         sentence=sentence,
-        rule=_rule(group.command, sentence) if never_works and group.way_past[0] == "instead" and sentence else "",
+        rule=_rule(group.command, sentence) if needs_a_rule and sentence else "",
     )
 
 
@@ -100,8 +105,9 @@ def _sentence(group: Group, cause: Cause, separates: bool) -> str:
         return f"Run `{group.command.removeprefix(wrapper).strip()}` without `{wrapper}`: `{group.command}` fails here."
     if separates and then == "instead":
         return f"`{group.command}` fails here. Use `{step}` instead."
-    if group.command and then == "after" and times >= FEWEST:
-        return f"If `{group.command}` fails with '{group.error}', run `{step}` and try again."
+    if group.command and then == "after" and times >= max(FEWEST, _USUALLY * group.size):
+        how = "" if re.search(r"<\w+>", group.error) else f" with '{group.error}'"  # the agent never sees a `<path>`
+        return f"If `{group.command}` fails{how}, run `{step}` and try again."
     option = re.search(_REJECTED_OPTION, group.error)
     if option and any(f"-{option[1]}" in failure.example.split() for failure in group.failures):
         return f"`{group.command}` does not take `-{option[1]}` here."

@@ -17,7 +17,7 @@ from hygiene.replay.report.results import Results, Wishes
 from hygiene.text import plain
 
 if TYPE_CHECKING:
-    from hygiene.replay.hooks.definitions import Hook
+    from hygiene.agents.interface.rehearsal import Hook
 
 app = typer.Typer()
 _MOST_PATHS_REPEATED = 3

@@ -5,8 +5,7 @@ import math
 from collections.abc import Sequence
 
 from hygiene.agents import clients
-from hygiene.agents.interface.rehearsal import DEFAULT_TIMEOUT
-from hygiene.agents.interface.rehearsal import Hook as Hook
+from hygiene.agents.interface.rehearsal import DEFAULT_TIMEOUT, Hook
 from hygiene.config.table import did_you_mean
 from hygiene.model import InputError
 from hygiene.text import decode
