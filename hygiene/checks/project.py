@@ -59,6 +59,10 @@ class Project:
         """The files that git shows to have changed from `began` to about the event, whatever changed them."""
         return ()
 
+    def is_ignored(self, path: str) -> bool:
+        """Whether git ignores a path from the root, by the rules that hold today. A tracked file is never ignored."""
+        return False
+
     def revision(self, event: Event) -> Revision | None:
         """The files and their history as of an event. None where there is no commit to go by."""
         return None

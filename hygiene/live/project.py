@@ -15,6 +15,10 @@ _HISTORY_SECONDS = 0.8  # a session is waiting
 
 
 class ProjectNow(Project):
+    def __init__(self, root: str) -> None:
+        super().__init__(root)
+        self._workspace = WorkspaceNow()  # it keeps git's answers, which every rule may ask for
+
     def inside(self, path: str) -> str | None:
         """In any working tree of the repository, and through links to it."""
         folder, name = os.path.split(path)
@@ -42,6 +46,12 @@ class ProjectNow(Project):
         except Unsettled:  # not a repository
             return ()
         return [*(paths.relative(path, root) or "" for path in changes), *committed]
+
+    def is_ignored(self, path: str) -> bool:
+        try:
+            return bool(self._workspace.git_says(self.root, "check-ignore", "--", f"./{path}", may_fail=True))
+        except Unsettled:
+            return False
 
     def revision(self, event: Event) -> Revision | None:
         from hygiene.live import revision

@@ -176,7 +176,7 @@ def _why_it_passes(doubt: Finding, call: Call, workspace: RebuiltWorkspace) -> s
     if doubt.kind == "git.force-push":
         return f"the branch was {call.branch}, which is not a shared one"
     if workspace.saved:
-        return f"the agent made {workspace.saved[0]}, so it would be saved and let through"
+        return f"{workspace.saved[0]} is a lock file or the agent's own, so it would be saved and let through"
     return "nothing recorded shows uncommitted work in what it touches"
 
 

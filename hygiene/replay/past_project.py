@@ -1,13 +1,14 @@
 """A session's project as replay sees it: recorded folders, transcripts and history."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 from hygiene.checks import project as questions
 from hygiene.model import Call, Event, Result, SessionStart, Unknown
 from hygiene.replay.past import Past
 from hygiene.replay.past_revision import PastRevision, Revisions
 from hygiene.replay.projects import Project, ProjectMap
-from hygiene.repo import log
+from hygiene.repo import log, removals
 
 _UNTIL_COMMITTED = 3_600.0  # what a program wrote shows in history only when it is committed
 
@@ -25,6 +26,7 @@ class PastProject(questions.Project):
         super().__init__(project.root if project else "")
         self._project, self._project_map = project, project_map
         self._past, self._revisions = past, revisions
+        self._git_ignores = cache(lambda path: path in removals.ignored(self.root, [path]))
         self._writes = {event.id: event for event in events if isinstance(event, Result) and event.call.kind == "write"}
 
     def inside(self, path: str) -> str | None:
@@ -49,6 +51,10 @@ class PastProject(questions.Project):
         commits = history.candidates(began, event.time + _UNTIL_COMMITTED, ())
         changed = (path for commit in commits for path in log.paths_in(history.log.diffs[commit.hash]))
         return [path.decode("utf-8", "replace") for path in changed]
+
+    def is_ignored(self, path: str) -> bool:
+        history = self._project.history if self._project else None
+        return history is not None and path not in history.files and self._git_ignores(path)
 
     def revision(self, event: Event) -> questions.Revision | None:
         project = self._past.home_of(event.session)

@@ -155,6 +155,28 @@ def test_a_file_that_a_program_changed_is_no_breach(repo, monkeypatch):
     assert replay(session)["rules"][0]["undecided"] == 1
 
 
+@pytest.mark.parametrize(
+    ("glob", "name", "is_a_change"),
+    [
+        ("*.py", "scratch/probe.py", False),
+        ("src/", "src/local.py", False),
+        ("src/", "src/new.py", True),
+        ("*.py", "scratch/tracked.py", True),
+        ("scratch/", "scratch/probe.py", True),
+        (".env*", ".env", True),
+        ("local.py", "src/local.py", True),
+    ],
+)
+def test_an_ignored_file_is_a_change_only_to_a_rule_about_such_files(repo, monkeypatch, glob, name, is_a_change):
+    repo.commit("Earlier", {"scratch/tracked.py": ""}, at=T0 - 3 * HOUR)
+    repo.commit("Ignore", {".gitignore": "scratch/\n/src/local.py\n.env\n"}, at=T0 - 2 * HOUR)
+    session = start(repo, monkeypatch, [OWED | {"changed": [glob]}])
+    write_new(session, name, "1\n")
+    session.run("git push", pretend=True)
+    assert ("Owed" in json.dumps(session.answers)) == is_a_change
+    assert replay(session)["rules"][0]["broken"] == is_a_change
+
+
 @pytest.fixture
 def recorded(repo):
     rules = [OWED | {"since": "2026-05-01"}, AT_STOP, {"id": "idle", "commands": ["npx"]}, RULES[7]]

@@ -1,13 +1,15 @@
 """What a session has changed and run, as far as one rule cares, and what it therefore owes.
 
-A scratch file that is removed again, a file that git restores and `rm -f` owe nothing. If git shows the file that
-`requires_change` asks for, or a command names it, the verdict is undecided.
+A scratch file that is removed again, a file that git restores or ignores, and `rm -f` owe nothing. If git shows the
+file that `requires_change` asks for, or a command names it, the verdict is undecided.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from hygiene.checks.context import Memory
+from hygiene.checks.project import Project
 from hygiene.checks.rule.runs import RunState
 from hygiene.checks.rule.verdicts import KEPT, RuleVerdict, worst
 from hygiene.config import globs
@@ -21,9 +23,9 @@ _MOST_EARLIER = 30
 class Debts:
     """Each fact has its own key, so that parallel calls do not undo each other's."""
 
-    def __init__(self, rule: OwnRule, memory: Memory, keeps: bool) -> None:
+    def __init__(self, rule: OwnRule, memory: Memory, project: Project, keeps: bool) -> None:
         """Unless it `keeps` them, new facts only stand for the rest of a line that has not run yet."""
-        self._rule, self._memory, self._keeps = rule, memory, keeps
+        self._rule, self._memory, self._project, self._keeps = rule, memory, project, keeps
         self._new: dict[str, Any] = {}
 
     def get(self, name: str) -> Any:
@@ -38,12 +40,27 @@ class Debts:
         """`path` is from the project's root. A change that may not have happened can pay a debt, but not make one."""
         if globs.selects(self._rule.requires_change, path):
             self.put("companion", {**call, "path": path, "certain": True})
-        if certain and globs.selects(self._rule.changed, path):
+        if certain and self._is_a_change(path):
             if self._rule.requires_change and not self.get("first change"):
                 self.put("first change", call["time"])
             is_new = created or self.is_scratch(path)
             changes = self._changes_without(path)
             self._keep([*changes, {"changed": {**call, "path": path}, "run": None, "new": is_new}])
+
+    def _is_a_change(self, path: str) -> bool:
+        if not globs.selects(self._rule.changed, path):
+            return False
+        if not self._project.is_ignored(path):
+            return True
+        selecting = [glob for glob in self._rule.changed if globs.selects([glob], path)]
+        return any(self._is_about_ignored_files(glob, path) for glob in selecting)
+
+    def _is_about_ignored_files(self, glob: str, path: str) -> bool:
+        """As `.env*` or `dist/` may be. `src/` is not, even if it holds some."""
+        if "*" not in glob and not glob.endswith("/") and globs.matches(glob, path):
+            return True
+        samples = {sample_path(glob), sample_path(glob.rstrip("*") or glob)}
+        return any(map(self._project.is_ignored, samples))
 
     def is_scratch(self, path: str) -> bool:
         """Whether the session made the file, so that removing it takes a change back."""
@@ -124,3 +141,9 @@ def _better(earlier: Fact | None, later: Fact | None) -> Fact | None:
     if not earlier or not later:
         return later or earlier
     return later if _RUN_STATES.index(later["state"]) >= _RUN_STATES.index(earlier["state"]) else earlier
+
+
+def sample_path(glob: str) -> str:
+    """A path that a glob selects."""
+    path = re.sub(r"\[([^!^\]])[^\]]*\]", r"\1", glob).replace("**/", "")
+    return re.sub(r"\*+|\?|(?<=/)$", "x", path).lstrip("/")

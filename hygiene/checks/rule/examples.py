@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hygiene import paths
 from hygiene.checks.project import Project
 from hygiene.checks.rule import commands, writes
+from hygiene.checks.rule.debts import sample_path
 from hygiene.config import globs
 from hygiene.config.rules import Example, OwnRule
 from hygiene.model import Call, Dialect, Edit, Event, Result, TurnEnd
@@ -77,15 +78,9 @@ def _edit_example(rule: OwnRule, example: Example, path: str, session: "_Session
     written = (write.path for command in line.commands for write in writes.by_command(command))
     is_command = any(globs.selects(rule.edits, paths.relative(file, ROOT) or "") for file in written)
     if rule.reads_text and not is_command:
-        return session.write(_sample_path(rule.edits), example.text)
+        first_glob = next(glob for glob in rule.edits if not glob.startswith("!"))
+        return session.write(sample_path(first_glob), example.text)
     return session.shell(example.text)
-
-
-def _sample_path(selecting: tuple[str, ...]) -> str:
-    """A path that the first glob selects."""
-    glob = next(glob for glob in selecting if not glob.startswith("!"))
-    path = re.sub(r"\[([^!^\]])[^\]]*\]", r"\1", glob).replace("**/", "")
-    return re.sub(r"\*+|\?|(?<=/)$", "x", path).lstrip("/")
 
 
 def _usual_branch(rule: OwnRule) -> str:

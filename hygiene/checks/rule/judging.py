@@ -51,6 +51,9 @@ class Judge:
         began_in = self._context.memory.get(f"folder of {call.id}") if "cd" in call.command else None
         return parse(call.command, call.dialect, began_in or call.cwd).commands
 
+    def _debts(self, rule: OwnRule, keeps: bool) -> Debts:
+        return Debts(rule, self._context.memory, self._project, keeps)
+
     def _before_call(self, call: Call, rules: list[OwnRule]) -> Iterator[Finding]:
         if call.id and any(command.place != call.cwd for command in self._commands):
             self._context.memory.put(f"folder of {call.id}", call.cwd)
@@ -61,7 +64,7 @@ class Judge:
                 yield finding if finding.action == "tally" else reporting.enforced(finding, rule, call, self._context)
 
     def _occasions_in(self, call: Call, rule: OwnRule) -> Iterator[Judged]:
-        debts = Debts(rule, self._context.memory, keeps=False)
+        debts = self._debts(rule, keeps=False)
         for occasion in occasions.in_tool_call(rule, call, self._project) if rule.edits else ():
             yield from self._judged(rule, occasion, debts)
         branch = call.branch
@@ -76,7 +79,7 @@ class Judge:
 
     def _debts_before(self, gate: Command, rule: OwnRule) -> Debts:
         """With what comes earlier on the line. A run counts as passed if the gate waits for its success."""
-        debts = Debts(rule, self._context.memory, keeps=False)
+        debts = self._debts(rule, keeps=False)
         for command in self._commands[: gate.index]:
             state: RunState = "passed" if gate.needs_success_of(command) else "unsure"
             self._note_command(command, rule, debts, state, certain=True)
@@ -85,7 +88,7 @@ class Judge:
     def _after_call(self, result: Result, rule: OwnRule) -> Iterator[Finding]:
         if not (rule.changed or rule.requires or rule.requires_change):
             return
-        debts = Debts(rule, self._context.memory, keeps=True)
+        debts = self._debts(rule, keeps=True)
         written = () if result.flagged else result.call.paths
         for path in filter(None, map(self._project.inside, written)):
             debts.note_write(path, self._fact, created=result.created)
@@ -131,7 +134,7 @@ class Judge:
         if end.held or memory.get(_HELD):
             return
         for rule in rules:
-            debts = Debts(rule, memory, keeps=True)
+            debts = self._debts(rule, keeps=True)
             if rule.changed and debts.get("changed") == debts.get("judged at a stop"):
                 continue
             for occasion in occasions.at_stop(rule, end, self._project):
@@ -177,5 +180,5 @@ class Judge:
         if verdict.state == "kept":
             return reporting.tally(self._check, rule, self._event, "kept", evidence)
         if verdict.state == "broken" and (rule.requires or rule.requires_change):
-            Debts(rule, self._context.memory, keeps=True).put("owed", True)
+            self._debts(rule, keeps=True).put("owed", True)
         return reporting.breach(self._check, rule, self._event, occasion.subject, verdict, evidence)
