@@ -55,10 +55,11 @@ class Waker:
             call, key = event, (Call, event.kind, "")
         else:
             key = type(event), "", ""
-        if key not in self._covering:
-            self._covering[key] = self._candidates(*key)
+        candidates = self._covering.get(key)
+        if candidates is None:
+            candidates = self._covering[key] = self._candidates(*key)
         modules = []
-        for module, trigger in self._covering[key]:
+        for module, trigger in candidates:
             if module not in modules and (call is None or _fits(trigger, call, state=key[2])):
                 modules.append(module)
         return modules

@@ -48,13 +48,12 @@ def wakes(text: str, phrases: Table, dialect: str = "bash") -> bool:
 def mentions(text: str, phrases: Table) -> bool:
     """Whether all the words of some phrase are in the text."""
     raw = text.encode("ascii", "replace").lower()
-    if len(phrases) == 1:
-        unquoted = raw.replace(b"\\\n", b"").translate(None, _QUOTES).decode()
-        if not _may_hold(unquoted, phrases):
-            return False
-        if _spells_out(f" {unquoted} ", phrases):
-            return True
-    spaced, shape = raw.translate(_SPACED), raw.translate(_SHAPE)
+    if len(phrases) == 1 and not _may_hold(raw.replace(b"\\\n", b"").translate(None, _QUOTES).decode(), phrases):
+        return False
+    spaced = raw.translate(_SPACED)
+    if len(phrases) == 1 and _spells_out(f" {spaced.decode()} ", phrases):
+        return True
+    shape = raw.translate(_SHAPE)
     if b"w'w" in shape or b"w''" in shape or b"\\\n" in raw:  # a quote may part two words, or stand inside one
         spaced += b" " + raw.replace(b"\\\n", b"").translate(_SPACED, _QUOTES)
     words = spaced.decode()

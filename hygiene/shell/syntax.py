@@ -128,9 +128,10 @@ class Reader:
         return found[0]
 
     def accept(self, token: str) -> bool:
-        found = self.text.startswith(token, self.at)
-        self.at += len(token) if found else 0
-        return found
+        if not self.text.startswith(token, self.at):
+            return False
+        self.at += len(token)
+        return True
 
     def close(self, token: str) -> None:
         if not self.accept(token):
