@@ -45,7 +45,8 @@ class Request(NamedTuple):
     unconfirmed: frozenset[str] = frozenset()  # files to read too, and to keep if they prove to be this repository's
     ref: str = ""  # the git ref that stores the files, if one does
     names: Mapping[str, str] = {}  # what the user calls each temporary file
-    branches: tuple[str, ...] = ()  # those with transcripts that were found unasked
+    stores: tuple[str, ...] = ()  # the refs with transcripts that were found unasked
+    unfetched: str = ""  # how to get the stored transcripts that this clone lacks
     rules: tuple[OwnRule, ...] | None = None  # to count in place of those in the settings
     wants_drafts: bool = False  # so `Audit.drafts` is made while the workers read
 

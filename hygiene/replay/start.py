@@ -82,20 +82,20 @@ def name_files(done: Audit) -> None:
 
 
 def _replay_repository(request: Request, root: str, temporary: ExitStack, progress: Progress) -> Audit:
-    """Its transcripts on this machine; if there are none, those on its checkpoint branch."""
+    """Its transcripts on this machine; if there are none, those that it stores in git."""
     files = discover.find(root)
     unconfirmed = frozenset(discover.maybe_related(root)) - set(files)
     local = request._replace(files=files, unconfirmed=unconfirmed)
     done = audit.run(local, progress) if files or unconfirmed else None
-    branches = tuple(checkpoints.branches(root))
+    stores = tuple(checkpoints.stores(root))
     has_local = done is not None and any(file.client for file in done.scan.files)
-    if branches and not has_local:
+    if stores and not has_local:
         try:
-            return _replay_ref(request._replace(branches=branches), branches[0], temporary, progress)
+            return _replay_ref(request._replace(stores=stores), stores[0], temporary, progress)
         except gitpython.GitError:
-            pass  # nobody asked for that branch; the notice names it, and --ref says what is wrong with it
+            pass  # nobody asked for that ref; the notice names it, and --ref says what is wrong with it
     done = done or audit.run(local, progress)
-    done.request = local._replace(branches=branches)
+    done.request = local._replace(stores=stores, unfetched="" if has_local else checkpoints.how_to_fetch(root))
     return done
 
 
@@ -170,7 +170,5 @@ def _nothing_found(done: Audit, options: Options, given: Sequence[str]) -> str:
     root = done.request.root
     where = ", ".join(discover.folders()) + ("" if options.every_project else " for this folder")
     history = done.unopened.get(root, "its history holds no note.") if root else "this is not a git repository."
-    return (
-        f"No transcripts were found in {', '.join(given) or where}, and {history} "
-        "Run this in the repository that the agent worked in, name the transcripts, or try --all."
-    )
+    advice = "Run this in the repository that the agent worked in, name the transcripts, or try --all."
+    return f"No transcripts were found in {', '.join(given) or where}, and {history} {done.request.unfetched or advice}"

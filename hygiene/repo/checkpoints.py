@@ -8,7 +8,8 @@
 
 Early versions have no numbered folder, and name the transcript `full.log`.
 
-Entire's other store, with a ref for each checkpoint under `refs/entire/checkpoints/`, is not found unasked.
+Since version 0.10, Entire by default gives each checkpoint its own ref, `refs/entire/checkpoints/ab/ID`. Read as
+folders, those refs have the same layout.
 """
 
 import json
@@ -19,9 +20,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from hygiene.model import InputError
-from hygiene.repo import gitpython, objects
+from hygiene.repo import gitpython, ref_files
 
 BRANCH = "entire/checkpoints/v1"
+REFS = "refs/entire/checkpoints"
+_ENTIRE_SETTINGS = os.path.join(".entire", "settings.json")
 _SESSION_FILES = ("full.jsonl", "full.log")
 _TRANSCRIPT = re.compile(r"(?P<path>.*\.jsonl(?:\.gz)?|(?:.*/)?full\.log)(?:\.(?P<chunk>\d{3,9}))?", re.DOTALL)
 _TASK = re.compile(r"(?P<checkpoint>(?:.*/)?)tasks/(?P<call>[^/]+)/agent-[^/]+\.jsonl")
@@ -52,22 +55,30 @@ class Copy(NamedTuple):
         return sum(chunk.size or 0 for chunk in self.chunks)
 
 
-def branches(root: str) -> list[str]:
-    """Entire's checkpoint branches, local and remote, the latest first. Empty if git cannot say."""
-    patterns = f"refs/heads/{BRANCH}", f"refs/remotes/*/{BRANCH}"
+def stores(root: str) -> list[str]:
+    """Entire's checkpoint branches, local and remote, and `REFS` if there are such refs. The latest comes first."""
+    patterns = f"refs/heads/{BRANCH}", f"refs/remotes/*/{BRANCH}", f"{REFS}/"
     try:
         listing = gitpython.line(root, "for-each-ref", "--sort=-committerdate", "--format=%(refname:short)", *patterns)
     except gitpython.GitError:
         return []
-    return listing.split()
+    return list(dict.fromkeys(name if name.endswith(BRANCH) else REFS for name in listing.split()))
+
+
+def how_to_fetch(root: str) -> str:
+    """Advice for a project that uses Entire, since `git clone` leaves its refs behind. Empty for any other."""
+    if not os.path.isfile(os.path.join(root, _ENTIRE_SETTINGS)) or stores(root):
+        return ""
+    return f'This project uses Entire. To get its stored sessions, run `git fetch origin "{REFS}/*:{REFS}/*"`.'
 
 
 def copies(root: str, ref: str) -> list[Copy]:
-    """Every stored copy of a transcript at the tip of a ref."""
-    tree = _tree_of(root, ref)
-    files = _files(root, tree)
+    """Every stored copy of a transcript at the tip of a ref, or of the refs below a prefix."""
+    found_files = ref_files.read(root, ref)
+    if found_files is None:
+        raise InputError(f"--ref: this repository has no branch, tag or commit {ref!r}. {_where_else(root)}")
+    files, lacking = found_files
     chunk_paths = _chunk_paths(files)
-    lacking = _lacking(root, tree)
     sizes = _sizes(root, {files[path] for paths in chunk_paths.values() for path in paths} - lacking)
     metadata = {path: files.get(posixpath.join(posixpath.dirname(path), "metadata.json"), "") for path in chunk_paths}
     readable = set(metadata.values()) - lacking - {""}
@@ -86,21 +97,11 @@ def copies(root: str, ref: str) -> list[Copy]:
     return found
 
 
-def _tree_of(root: str, ref: str) -> str:
-    def resolve(name: str) -> str:
-        return gitpython.line(root, "rev-parse", "-q", "--verify", "--end-of-options", name, ok=(0, 1))
-
-    named = resolve(ref)  # in two steps, as `REF:folder` takes no suffix
-    tree = resolve(f"{named}^{{tree}}") if re.fullmatch(r"[0-9a-f]+", named) else ""
-    if tree:
-        return tree
-    known = branches(root)
-    advice = f"Its transcripts are in {known[0]}." if known else "Check the name, or fetch it first."
-    raise InputError(f"--ref: this repository has no branch, tag or commit {ref!r}. {advice}")
-
-
-def _files(root: str, tree: str) -> dict[str, str]:
-    return objects.parse_tree(gitpython.run(root, "ls-tree", "-r", "-z", "--full-tree", tree))
+def _where_else(root: str) -> str:
+    known = stores(root)
+    if known:
+        return f"Its transcripts are in {known[0]}."
+    return how_to_fetch(root) or "Check the name, or fetch it first."
 
 
 def _chunk_paths(files: dict[str, str]) -> dict[str, list[str]]:
@@ -126,12 +127,6 @@ def is_session_file(path: str) -> bool:
 def _checkpoint_of(path: str) -> str:
     # A session's number is short; the checkpoint's own folder may be all digits too, but has ten or more.
     return re.sub(r"(?:(?<![^/])\d{1,4}/)?[^/]*$", "", path, count=1)
-
-
-def _lacking(root: str, tree: str) -> set[str]:
-    """Asked first, because in a partial clone `git cat-file` stops at the first blob that it lacks."""
-    listing = gitpython.line(root, "rev-list", "--objects", "--no-object-names", "--missing=print", tree, "--")
-    return {name[1:] for name in listing.split() if name.startswith("?")}
 
 
 def _sizes(root: str, blobs: set[str]) -> dict[str, int]:

@@ -42,7 +42,8 @@ def transcripts(root: str, ref: str) -> Iterator[Stored]:
 
 
 def holds_nothing(ref: str) -> str:
-    return f"{ref} holds no transcript (a `.jsonl` file). Entire keeps them on the branch {checkpoints.BRANCH}."
+    places = f"{checkpoints.REFS} or on the branch {checkpoints.BRANCH}"
+    return f"{ref} holds no transcript (a `.jsonl` file). Entire keeps them in {places}."
 
 
 def _reading_order(copy: Copy) -> tuple[bool, int, str]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sqlite3
 import sys
 from contextlib import closing
@@ -16,6 +17,7 @@ from tests.helpers import Repo, hygiene, hygiene_json, lines
 from tests.timeline import HOUR, T0, Session, note, replay
 
 BRANCH = "entire/checkpoints/v1"
+REFS = "refs/entire/checkpoints"
 
 
 def store(repo, files, branch=BRANCH):
@@ -232,3 +234,47 @@ def test_another_project_beside_a_workspace_is_not_taken_for_it(repo, session):
     unknown = Session(repo, "s3", cwd="/Users/dev/workspaces/blog")
     (notice,) = homeless(replay(session, foreign, unknown, "--repo", repo.path))
     assert "shop" in notice and "blog" in notice and "lima" not in notice
+
+
+def store_as_refs(repo, checkpoints):
+    """Each checkpoint under its own ref, as Entire does since 0.10."""
+    for name, files in checkpoints.items():
+        store(repo, files, branch="checkpoint")
+        repo.git("update-ref", f"{REFS}/{name}", "checkpoint")
+        repo.git("branch", "-D", "checkpoint")
+
+
+@pytest.fixture
+def in_refs(repo, session):
+    """One session at two checkpoints, and another at the second."""
+    earlier = checkpoint("0", session)
+    session.bash("pytset", "pytset: command not found", code=127)
+    other = Session(repo, "other", at=session.time, cwd=session.cwd)
+    other.bash("pwd")
+    store_as_refs(repo, {"AA/01AA": earlier, "BB/01BB": checkpoint("0", session) | checkpoint("1", other)})
+
+
+@pytest.mark.parametrize("ref", [REFS, f"{REFS}/", f"{REFS}/*"])
+def test_the_refs_below_a_prefix_are_read_as_one_store(repo, in_refs, ref):
+    assert counts(replay("--ref", ref)) == (2, 3)
+
+
+def test_a_ref_for_each_checkpoint_is_found_unasked_and_is_no_history(repo, in_refs):
+    report = replay()
+    assert counts(report) == (2, 3)
+    assert REFS in report["notices"][0]
+    assert note(report) == note(replay("--ref", f"{REFS}/BB/01BB"))
+    assert f"hygiene coffee import --ref {REFS}`" in hygiene("coffee", "import").stderr
+    hygiene("coffee", "import", "--ref", REFS)
+    assert "pytset" in hygiene("coffee", "list").stdout
+
+
+def test_a_clone_is_told_how_to_fetch_the_refs(repo, in_refs, tmp_path):
+    repo.commit("Enable Entire", {".entire/settings.json": "{}"})
+    clone = Repo(tmp_path / "clone", init=False)
+    repo.git("clone", "-q", repo.path, clone.path)
+    advice = hygiene_json("replay", cwd=clone.path)["notices"][0]
+    assert advice in hygiene("coffee", "import", cwd=clone.path).stderr
+    assert advice in hygiene("replay", "--ref", REFS, cwd=clone.path).stderr
+    clone.git(*shlex.split(advice.split("`")[1])[1:])
+    assert counts(hygiene_json("replay", cwd=clone.path)) == (2, 3)

@@ -15,7 +15,7 @@ _LISTED = 5
 
 def notices(audit: Audit) -> list[str]:
     return [
-        *_about_branches(audit),
+        *_about_stores(audit),
         *_about_files(audit),
         *_about_faults(audit),
         *_about_sessions(audit),
@@ -28,12 +28,14 @@ def _some(items: list[str]) -> str:
     return ", ".join(items[:_LISTED]) + (f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else "")
 
 
-def _about_branches(audit: Audit) -> Iterator[str]:
-    for branch in audit.request.branches:
-        if branch == audit.request.ref:
-            yield f"This machine has no transcripts of this repository, so replay turned to those stored in {branch}."
+def _about_stores(audit: Audit) -> Iterator[str]:
+    for ref in audit.request.stores:
+        if ref == audit.request.ref:
+            yield f"This machine has no transcripts of this repository, so replay turned to those stored in {ref}."
         else:
-            yield f"The branch {branch} stores transcripts too. To replay those, add `--ref {shlex.quote(branch)}`."
+            yield f"{ref} stores transcripts too. To replay those, add `--ref {shlex.quote(ref)}`."
+    if audit.request.unfetched:
+        yield audit.request.unfetched
 
 
 def _about_files(audit: Audit) -> Iterator[str]:
