@@ -15,7 +15,7 @@ TOOLS = ("npm", "pnpm", "yarn", "bun", "cargo", "go", "make", "mvn", "gradle", "
 
 
 def check(event: Event, context: Context) -> Iterator[Finding]:
-    if not isinstance(event, Result) or event.status in ("refused", "denied", "cancelled"):
+    if not isinstance(event, Result) or event.never_ran:
         return
     call, memory = event.call, context.memory
     if call.kind != "shell":

@@ -85,6 +85,7 @@ class Call(NamedTuple):
     offset: int = 0
     other_paths: tuple[str, ...] = ()  # a patch may change several files
     edits: tuple[Edit, ...] = ()  # from a transcript, only for the files that its reader is asked to watch
+    unsandboxed: bool = False  # the agent asked to run it outside the client's sandbox
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -126,6 +127,10 @@ class Result(NamedTuple):
     @property
     def agent(self) -> str:
         return self.call.agent
+
+    @property
+    def never_ran(self) -> bool:
+        return self.status in ("refused", "denied", "cancelled")
 
     @property
     def flagged(self) -> bool:

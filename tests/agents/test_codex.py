@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from hygiene.agents.transcript import Transcript
-from hygiene.model import Prompt, Result
-from tests.agents.rollouts import Current, Rollout
+from hygiene.model import Call, Prompt, Result
+from tests.agents.rollouts import Current, Rollout, ran
 from tests.coffee.sessions import imported
 from tests.helpers import hygiene_json, lines
 from tests.timeline import T0, note, replay
@@ -49,6 +49,73 @@ def test_a_slow_command_ends_when_the_rollout_says_so(order):
         rollout.call("write_stdin", {"session_id": 7}, "Process exited with code 2\nOutput:\nlast")
     assert shell_results(rollout) == [("error", 2, "first last")]
     assert sum(result.flagged for result in rollout.events(Result)) == 1
+
+
+def script(rollout, text, printed):
+    blocks = ["Script completed\nWall time 0.1 seconds\nOutput:\n", printed]
+    rollout.call("exec", text, [{"type": "input_text", "text": block} for block in blocks])
+
+
+def record(**fields):
+    return json.dumps({"chunk_id": "c6", **fields})
+
+
+def test_an_old_script_ends_as_the_record_that_it_prints():
+    rollout = Rollout("/p")
+    run = 'const r = await tools.exec_command({cmd: "make"}); '
+    script(rollout, run + "text(JSON.stringify(r))", record(exit_code=128, output="fatal"))
+    script(rollout, run + "text(JSON.stringify(r))", record(session_id=9, output="first "))
+    script(rollout, "text(await tools.write_stdin({session_id:9}))", record(exit_code=0, output="last"))
+    script(rollout, run + "text(r.output)", '{"exit_code": 1}')
+    script(rollout, run + run + "text(JSON.stringify(r))", record(exit_code=1, output=""))
+    *known, only_output, one_of_two = shell_results(rollout)
+    assert known == [("error", 128, "fatal"), ("ok", 0, "first last")]
+    assert only_output[:2] == one_of_two[:2] == ("pending", None)
+
+
+def test_an_old_script_that_applies_a_patch_is_an_edit():
+    rollout = Rollout("/p")
+    patch = json.dumps("*** Begin Patch\n*** Update File: a.ts\n@@\n-1\n+2\n*** Add File: b.ts\n+3\n*** End Patch")
+    script(rollout, f"const patch = {patch}; text(await tools.apply_patch(patch))", "{}")
+    script(rollout, f"text({patch})", "")
+    assert [(r.call.kind, r.call.paths, r.status) for r in rollout.events(Result)] == [
+        ("edit", ("/p/a.ts", "/p/b.ts"), "ok"),
+        ("other", (), "ok"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "branch"),
+    [
+        ("git switch -c topic", "Switched to a new branch 'topic'", "topic"),
+        ("git checkout -B topic && git status", "Switched to and reset branch 'topic'\nclean", "topic"),
+        ("git switch -qc topic", "", ""),
+        ("git switch a && git switch -q b", "Switched to branch 'a'", ""),
+        ("git -C ../other switch a", "Switched to branch 'a'", ""),
+        ("gh pr checkout 7", "", ""),
+        ("git branch -m better", "", ""),
+        ("git checkout -- a.py", "", "main"),
+        ("cat log", "Switched to branch 'a'", "main"),
+    ],
+)
+def test_the_first_branch_holds_only_until_a_switch(command, output, branch):
+    rollout = Rollout("/p", git={"branch": "main"})
+    rollout.call("exec_command", {"cmd": command}, f"Process exited with code 0\nOutput:\n{output}")
+    rollout.call("exec_command", {"cmd": "git push --force-with-lease"}, "Process exited with code 0\nOutput:\n")
+    assert [call.branch for call in rollout.events(Call)] == ["main", branch]
+
+
+def test_a_call_that_asks_to_leave_the_sandbox_says_so():
+    rollout, current = Rollout("/p"), Current("/p")
+    escalated = 'await tools.exec_command({cmd: "a", sandbox_permissions: "require_escalated"})'
+    rollout.call("exec_command", {"cmd": "a"}, "")
+    rollout.call("exec_command", {"cmd": "a", "sandbox_permissions": "require_escalated"}, "")
+    rollout.call("shell", {"command": ["a"], "with_escalated_permissions": True}, "")
+    script(rollout, escalated, "")
+    assert [call.unsandboxed for call in rollout.events(Call)] == [False, True, True, True]
+    current.script(escalated, ran("a", id="exec-1"))
+    current.script('await tools.exec_command({cmd: "a"})', ran("a", id="exec-2"))
+    assert [call.unsandboxed for call in current.events(Call)] == [True, False]
 
 
 def test_a_poll_that_fails_is_no_failure_of_the_command():

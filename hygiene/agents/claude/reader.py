@@ -145,11 +145,14 @@ class Reader:
         if used:
             tokens = (used.input_tokens or 0) + (used.cache_read_input_tokens or 0)
             tokens += used.cache_creation_input_tokens or 0
-        kind, command, dialect, path = tools.describe(tool, part(block.input, INPUT), self._cwd)
+        given = part(block.input, INPUT)
+        kind, command, dialect, path = tools.describe(tool, given, self._cwd)
         session, time, cwd = self._session, self._time, self._cwd
         branch, model = line.git_branch or "", message.model or ""
         # By position: with keywords, this one line slows the whole reader measurably.
         call = Call(id, session, agent, time, cwd, tool, kind, command, dialect, path, branch, model, tokens, offset)
+        if given and given.get("dangerouslyDisableSandbox") is True:
+            call = call._replace(unsandboxed=True)
         self._turns.called(agent, message.id)
         self._seen.add(id)
         if call.path and self._is_note(call.path):

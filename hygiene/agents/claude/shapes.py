@@ -86,6 +86,7 @@ class Input(TypedDict, total=False):
     notebook_path: Any
     action: Any
     discard_changes: Any
+    dangerouslyDisableSandbox: Any
 
 
 class File(TypedDict, total=False):

@@ -27,6 +27,7 @@ class Calls:
         self._scripts: dict[str, Script] = {}
         self._running: dict[str, Result] = {}  # by process: its exit comes with a later poll or item
         self._polls: dict[str, str] = {}  # the process that each asks about
+        self._lone_steps: set[str] = set()  # the scripts with no items whose output can be only one command's
         self._early_exits: dict[str, tuple[Body, float]] = {}  # written before what the model was told
 
     def asked(self, blank: Call, body: Body, has_items: bool, out: list[Event]) -> None:
@@ -50,10 +51,16 @@ class Calls:
         if kind == "edit" or (isinstance(command, list) and command[:1] == [table.PATCH]):
             return patches.as_patch(call, text or as_text(command or field(given, "input")), self._is_note)
         if kind == "shell":
+            call = call._replace(unsandboxed=tools.is_unsandboxed(given))
             return tools.as_shell(call, command, as_text(field(given, "workdir")), as_text(field(given, "shell")))
         if call.tool == "write_stdin":
             self._polls[call.id] = str(field(given, "session_id"))
-        return scripts.as_one_command(call, text) if call.tool == "exec" else call
+        if call.tool != "exec":
+            return call
+        if scripts.has_one_step(text):
+            self._lone_steps.add(call.id)
+            self._polls[call.id] = scripts.polled_process(text)
+        return scripts.as_one_call(call, text, self._is_note)
 
     def ran(self, blank: Call, item: Json, time: float, out: list[Event]) -> None:
         """Take an item for what really ran. `blank` has the time at which it began."""
@@ -65,7 +72,7 @@ class Calls:
             self._seen.add(ran.id)
             for script in self._scripts.values():
                 script.saw(ran)
-            call = ran
+            call = ran._replace(unsandboxed=any(script.is_unsandboxed for script in self._scripts.values()))
             out.append(call)
         elif call.kind == "shell" and ran.kind != "shell":  # Codex applies a patch that is piped to `apply_patch`
             call = ran._replace(time=call.time, offset=call.offset)
@@ -97,6 +104,8 @@ class Calls:
                 call, status, output = remainder
                 out += (call, Result(call, time, call.cwd, status, output, offset=offset))
             return
+        if call.id in self._lone_steps:
+            header, output, code = tools.unwrapped(header, output)
         result = Result(call, time, call.cwd, tools.status(call, header, code), output, code, offset=offset)
         process = self._polls.pop(call.id, "")
         # A poll tells of the command that it polled, unless the poll itself failed.

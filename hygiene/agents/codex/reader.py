@@ -1,7 +1,7 @@
 """Codex CLI's rollout lines as events.
 
-An older rollout has a script's commands as one call with no exit code, and does not show what hooks said. A patch does
-not show the size of the file that it edits, so replay leaves such an edit of a note undecided.
+An older rollout has a script as one call, with an exit code only if the script printed it, and does not show what hooks
+said. A patch does not show the size of the file that it edits, so replay leaves such an edit of a note undecided.
 """
 
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import ValidationError
 
 from hygiene import paths
-from hygiene.agents.codex import forks, items, table, tools
+from hygiene.agents.codex import branches, forks, items, table, tools
 from hygiene.agents.codex.calls import Calls
 from hygiene.agents.codex.shapes import ANY, LINE, Body, Line
 from hygiene.agents.fields import as_text, field, mapping, string
@@ -189,6 +189,7 @@ class Reader:
         return call._replace(branch=self._branch, model=self._model, context_tokens=self._tokens)
 
     def _note_result(self, result: Result) -> None:
+        self._branch = branches.after(result, self._branch, self._cwd)
         if result.status == "denied" and tools.BLOCKED in result.output:
             self._show(result.id, result.id, "PreToolUse", result.output.partition(tools.BLOCKED)[2], stops=True)
         else:

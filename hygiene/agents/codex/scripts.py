@@ -26,6 +26,7 @@ class Script:
     def __init__(self, call: Call, text: str, is_note: Callable[[str], bool]) -> None:
         self.call = call
         self._steps = _steps(call, text, is_note)
+        self.is_unsandboxed = tools.ESCALATED in text and has_one_step(text)
         self._is_parallel = "Promise." in text
         self._runs_tools = "exec_command" in text or table.PATCH in text
 
@@ -52,15 +53,30 @@ class Script:
         return call._replace(id=table.stopped_call(error) or call.id), status, error
 
 
-def as_one_command(call: Call, text: str) -> Call:
-    """For old rollouts, which have no items: a script's commands as one line, each in its own folder."""
+def as_one_call(call: Call, text: str, is_note: Callable[[str], bool]) -> Call:
+    """For old rollouts, which have no items: a script's commands as one line, or else its patches as one."""
     commands, folders = _values("cmd", text), _values("workdir", text)
     if "exec_command" not in text or not commands:
-        return call
+        written = [_unquoted(token[4]) for token in _TOKEN.finditer(text) if _is_patch(token)]
+        return patches.as_patch(call, "\n".join(written), is_note) if written and table.PATCH in text else call
     folders = [paths.canonical(folder, call.cwd) for folder in folders]
     if len(folders) == len(commands) and set(folders) != {call.cwd}:
         commands = [f"cd {shlex.quote(folder)}\n{line}" for folder, line in zip(folders, commands, strict=True)]
-    return tools.as_shell(call, "\n".join(commands), "", "")
+    return tools.as_shell(call._replace(unsandboxed=tools.ESCALATED in text), "\n".join(commands), "", "")
+
+
+def has_one_step(text: str) -> bool:
+    return len(re.findall(r"\btools\.\w+\(", text)) == 1
+
+
+def polled_process(text: str) -> str:
+    """The process that a script asks about; empty if there is none."""
+    poll = re.search(r"""write_stdin\(\{\s*["']?session_id["']?\s*:\s*(\d+)""", text)
+    return poll[1] if poll else ""
+
+
+def _is_patch(token: re.Match[str]) -> bool:
+    return bool(token[4]) and "*** Begin Patch" in token[4][:30]
 
 
 def _steps(script: Call, text: str, is_note: Callable[[str], bool]) -> list[Call]:
@@ -70,7 +86,7 @@ def _steps(script: Call, text: str, is_note: Callable[[str], bool]) -> list[Call
     for token in _TOKEN.finditer(text):
         if token[3]:
             options[token[1] or token[2]] = _unquoted(token[3])
-        elif token[4] and "*** Begin Patch" in token[4][:30]:
+        elif _is_patch(token):
             steps.append(patches.as_patch(script._replace(tool=table.PATCH), _unquoted(token[4]), is_note))
         elif token[0] == "}" and "cmd" in options:
             shell = script._replace(tool=table.SHELL)

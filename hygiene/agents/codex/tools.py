@@ -11,6 +11,7 @@ from hygiene.model import Call, Dialect, Status
 
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})", re.MULTILINE)
 RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
+ESCALATED = "require_escalated"  # of a command's `sandbox_permissions`
 BLOCKED = "blocked by PreToolUse hook: "
 _NOT_RUN: tuple[tuple[str, Status], ...] = (
     (rf"^[\w ]{{1,30}} {BLOCKED}", "denied"),  # first, since a hook's reason may hold any words
@@ -53,6 +54,21 @@ def split_output(content: Any) -> tuple[str, str, int | None]:
     header, marker, output = text.partition("Output:\n")
     exited = _EXIT.search(header[:2000])
     return header[:2000], output if marker else text, int(exited[1]) if exited else None
+
+
+def unwrapped(header: str, output: str) -> tuple[str, str, int | None]:
+    """As `split_output`, for a script that printed a command's whole record. Any other leaves its status unknown."""
+    record = json_object(output.lstrip())
+    code = record.get("exit_code")
+    if "chunk_id" not in record:
+        return header, output, None
+    if isinstance(code, int):
+        return "", as_text(record.get("output")), code
+    return f"Process running with session ID {record.get('session_id')}", as_text(record.get("output")), None
+
+
+def is_unsandboxed(given: Any) -> bool:
+    return field(given, "sandbox_permissions") == ESCALATED or field(given, "with_escalated_permissions") is True
 
 
 def status(call: Call, header: str, code: int | None) -> Status:

@@ -18,7 +18,6 @@ from hygiene.shell import Command, parse
 from hygiene.shell.options import git_call
 from hygiene.text import excerpt
 
-_NEVER_RAN = ("refused", "denied", "cancelled")
 _MAY_REPEAT = re.compile(r"\b(?:for|while|until|xargs|function)\b|\(\)|(?<![&>|])&(?![&>])")
 
 
@@ -55,7 +54,7 @@ class Rebuilder:
             if isinstance(event, Prompt):
                 for tree in self._trees.values():
                     tree.doubt_everything()
-            elif event.status not in _NEVER_RAN:
+            elif not event.never_ran:
                 self._follow(event)
 
     def top_of(self, path: str) -> str | None:
