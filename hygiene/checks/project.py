@@ -55,6 +55,10 @@ class Project:
         """What a file held before a call that writes it whole; "" if there was no such file."""
         return Unknown("the file's earlier content is not known")
 
+    def text_now(self, path: str) -> str | None:
+        """What a file holds as the call is about to run; None if that is not known."""
+        return None
+
     def changed_in_git(self, event: Event, began: float) -> Sequence[str]:
         """The files that git shows to have changed from `began` to about the event, whatever changed them."""
         return ()

@@ -28,14 +28,11 @@ class ProjectNow(Project):
         return paths.relative(paths.canonical(real), paths.canonical(tree if tree and is_worktree else root))
 
     def text_before(self, call: Call, path: str) -> str | Unknown:
-        if not os.path.isfile(path):
-            return ""
-        try:
-            with open(path, "rb") as file:
-                raw = file.read(_MOST_BYTES + 1)
-        except OSError as error:
-            return Unknown(f"the file cannot be read ({error.strerror})")
-        return decode(raw) if len(raw) <= _MOST_BYTES else Unknown("the file is too large to compare")
+        return _text(path) if os.path.isfile(path) else ""
+
+    def text_now(self, path: str) -> str | None:
+        text = _text(path) if os.path.isfile(path) else None
+        return text if isinstance(text, str) else None
 
     def changed_in_git(self, event: Event, began: float) -> Sequence[str]:
         workspace, root = WorkspaceNow(), paths.canonical(self.root)
@@ -57,3 +54,12 @@ class ProjectNow(Project):
         from hygiene.live import revision
 
         return revision.at(self.root, _HISTORY_SECONDS)
+
+
+def _text(path: str) -> str | Unknown:
+    try:
+        with open(path, "rb") as file:
+            raw = file.read(_MOST_BYTES + 1)
+    except OSError as error:
+        return Unknown(f"the file cannot be read ({error.strerror})")
+    return decode(raw) if len(raw) <= _MOST_BYTES else Unknown("the file is too large to compare")

@@ -65,6 +65,11 @@ def parameters(args: Sequence[str], valued: str, switches: str = "") -> Options:
     return made
 
 
+def without_toolchain(name: str, args: list[str]) -> list[str]:
+    """In `cargo +nightly test`, the first word only picks a version of the program."""
+    return args[1:] if name == "cargo" and args and args[0].startswith("+") else args
+
+
 class GitCall(NamedTuple):
     verb: str
     args: list[str]

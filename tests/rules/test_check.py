@@ -243,3 +243,9 @@ THROUGH_POETRY = {"commands": ["pytest"], "unless": ["poetry run pytest"]}
 )
 def test_other_ways_to_write_a_line(keys, line, expected):
     assert states(keys, shell(line, branch="main")) == expected
+
+
+def test_a_toolchain_does_not_hide_the_subcommand():
+    rule = {"commands": ["git commit"], "requires": ["cargo test"]}
+    assert states(rule, done("cargo +1.96.0 test"), "git commit") == "kept"
+    assert states(rule, done("cargo +nightly build"), "git commit") == "broken"

@@ -135,6 +135,25 @@ def test_a_stop_rule_holds_the_turn_once(repo, monkeypatch):
     assert end_turn(session, stop_hook_active=True) == end_turn(session) == {}
 
 
+@pytest.mark.parametrize(
+    ("line", "is_denied"),
+    [
+        ("gh pr create --body-file bare.md", True),
+        ("git add . && git push && gh pr create -F bare.md", True),
+        ("gh pr create --body-file full.md", False),
+        ("./describe.sh && gh pr create --body-file bare.md", False),  # it may rewrite the file
+        ("gh pr create --body-file absent.md", False),
+    ],
+)
+def test_a_message_in_a_file_is_read(repo, monkeypatch, line, is_denied):
+    rule = {"id": "plan", "commands": ["gh pr create"], "requires_text": "Test plan", "action": "deny"}
+    session = start(repo, monkeypatch, [rule])
+    repo.write("bare.md", "Fix it.\n")
+    repo.write("full.md", "Test plan: run it.\n")
+    answer = session.send("PreToolUse", tool_name="Bash", tool_input={"command": line})
+    assert (answer.get("permissionDecision") == "deny") == is_denied
+
+
 def test_text_that_a_file_already_had_is_not_added(repo, monkeypatch):
     session = start(repo, monkeypatch, [RULES[6]])
     given = {"file_path": str(repo.write("a.py", "print(1)\n")), "content": "print(1)\nx = 2\n"}

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from hygiene.checks.workspace import Unsettled
 from hygiene.config.guard import Rule
 from hygiene.shell.command import Command, program
-from hygiene.shell.options import options
+from hygiene.shell.options import options, without_toolchain
 
 MAX_GLOB = 1_000
 _LAUNCHERS = ("py", "php", "node", "ruby", "pnpm", "yarn", "bun", "sail", "symfony", "spring", "sh", "bash")
@@ -121,7 +121,7 @@ def matches(pattern: str, name: str, args: list[str]) -> bool:
     if not any(like(name, choice) for choice in _programs(pattern)):
         return False
     wanted = pattern.lower().split()[1:]
-    flags, operands = _read(tuple(args), _VALUED.get(name, ()))
+    flags, operands = _read(tuple(without_toolchain(name, args)), _VALUED.get(name, ()))
     if not all(any(like(flag, token) for flag in flags) for token in wanted if token.startswith("-")):
         return False
     return _operands_match([token for token in wanted if not token.startswith("-")], operands)

@@ -14,7 +14,6 @@ from hygiene.config.rules import OwnRule
 from hygiene.model import Call, Event, Finding, Prompt, Result, TurnEnd, Unknown
 from hygiene.shell import Command, parse
 
-_NEVER_RAN = ("refused", "denied", "cancelled")
 _ONLY_READ = ("cat", "head", "tail", "less", "grep", "rg", "ls", "wc", "echo", "get-content", "test", "[", "cd")
 _HELD = "a turn was held"
 _MOST_SLOW_RULES = 8  # in one event; the rest are not searched, so that the hook answers in time
@@ -34,7 +33,7 @@ class Judge:
         in_force = [rule for rule in rules if rule.since is None or event.time >= rule.since]
         if isinstance(event, Call):
             yield from self._before_call(event, in_force)
-        elif isinstance(event, Result) and event.status not in _NEVER_RAN:
+        elif isinstance(event, Result) and not event.never_ran:
             for rule in rules:
                 yield from self._after_call(event, rule)
         elif isinstance(event, TurnEnd) and not event.agent:
@@ -168,7 +167,7 @@ class Judge:
                 return self._project.text_before(call, write.path)
             return write.old if write else ""
 
-        text = texts.message_of(occasion.command) if occasion.command else write and write.new
+        text = texts.message_of(occasion.command, self._project) if occasion.command else write and write.new
         if self._slow_rules < _MOST_SLOW_RULES:
             try:
                 return texts.judge(rule, text, before)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
+from hygiene.checks.project import Project
+from hygiene.checks.rule import commands
 from hygiene.checks.rule.verdicts import KEPT, RuleVerdict, worst
 from hygiene.config.rules import OwnRule
 from hygiene.model import Unknown
 from hygiene.shell import Command, known
-from hygiene.shell.options import Options, git_call, options
+from hygiene.shell.options import git_call, options
 from hygiene.text import excerpt
 
 SECONDS_TO_MATCH = 0.25
@@ -59,22 +61,36 @@ def has_message(command: Command) -> bool:
     return given.has("-m", "--message", "-F", "--file") and not given.has("--fixup", "--squash")
 
 
-def message_of(command: Command) -> str | None:
+def message_of(command: Command, project: Project) -> str | None:
     """A commit's message, or a pull request's title and body. For any other command, its words."""
     git = git_call(command)
     if git and git.verb in ("commit", "tag", "merge"):
         given = options(git.args, _GIT_VALUED)
-        pieces = [*given.values("-m", "--message"), *_files(command, given, "-F", "--file"), *given.values("--trailer")]
+        files = [_text_of(file, command, project) for file in given.values("-F", "--file")]
+        pieces = [*given.values("-m", "--message"), *files, *given.values("--trailer")]
     elif command.name == "gh" and command.args[:1] in (["pr"], ["issue"], ["release"]):
         given = options(command.args, _GH_VALUED)
         pieces = [*given.values("-t", "--title", "--subject"), *given.values("-b", "--body", "-n", "--notes")]
-        pieces += _files(command, given, "-F", "--body-file", "--notes-file")
+        pieces += [_text_of(file, command, project) for file in given.values("-F", "--body-file", "--notes-file")]
     else:
         return " ".join(command.words)
     shown = [piece.strip() for piece in pieces if piece is not None]
     return "\n\n".join(shown) if shown and len(shown) == len(pieces) else None
 
 
-def _files(command: Command, given: Options, *names: str) -> list[str | None]:
-    """Each file's text, where the line itself gives it."""
-    return [command.stdin if file in ("-", "/dev/stdin") else command.file_text(file) for file in given.values(*names)]
+def _text_of(file: str, command: Command, project: Project) -> str | None:
+    """As the line gives it, or else as the disk has it, unless an earlier command may be about to change that."""
+    if file in ("-", "/dev/stdin"):
+        return command.stdin
+    written = command.file_text(file)
+    earlier = command.line.commands[: command.index]
+    if written is not None or command.remote or not all(map(_writes_no_message, earlier)):
+        return written
+    path = command.path(file)
+    return project.text_now(path) if known(path) and commands.folder_of(command) == command.folder else None
+
+
+def _writes_no_message(command: Command) -> bool:
+    git = git_call(command)
+    is_harmless = command.name == "cd" or (git is not None and git.verb in ("add", "commit", "push", "status"))
+    return is_harmless and not any(redirect.overwrites or redirect.op == ">>" for redirect in command.redirects)
