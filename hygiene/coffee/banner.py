@@ -6,7 +6,7 @@ from collections import Counter
 from hygiene.agents.interface import Answer
 from hygiene.coffee.advice import advice_for, debt
 from hygiene.coffee.beans import Place
-from hygiene.coffee.recurring.causes import STAND_IN, cause_of
+from hygiene.coffee.recurring import causes
 from hygiene.coffee.recurring.grouping import Group, grouped
 from hygiene.coffee.store import ledger
 
@@ -49,14 +49,14 @@ def _reminder(book: ledger.Ledger, project: str, since: float) -> str:
 
 def _pattern_line(group: Group) -> str:
     """Only names of commands and tools come from the record. The rest is ours, so no output can give an order."""
-    cause = cause_of(group.error)
+    cause = causes.STAND_IN if group.answered_by else causes.cause_of(group.error)
     then, step, times = group.way_past
     name = group.command or group.tool
     subject = f"`{name}`" if re.fullmatch(_PLAIN_NAME, name) else "One call"
-    if group.answered_by:
-        cause = STAND_IN
+    if group.is_sandboxed:
+        cause = causes.SANDBOX
     why = f": {cause.what}" if cause.what else ""
-    rule = cause.rule
+    rule = cause.rule.format("it")
     if group.command and times > 1 and re.fullmatch(_PLAIN_NAME, step):
         rule = f"`{step}` worked instead." if then == "instead" else f"It worked after `{step}`."
     return f"{TAG} {subject} has failed the same way {group.size} times lately in this project{why}. {rule}"

@@ -1,7 +1,6 @@
 """`hygiene coffee import`."""
 
 import os
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -9,11 +8,12 @@ from typing import NamedTuple
 from hygiene import config, places
 from hygiene.agents import discover, drift
 from hygiene.agents.transcript import Transcript
+from hygiene.coffee import first_steps
 from hygiene.coffee.catch_up import catch_up
 from hygiene.coffee.store import ledger
 from hygiene.model import InputError
 from hygiene.render.progress import Progress, no_progress
-from hygiene.repo import checkpoints, stored
+from hygiene.repo import stored
 from hygiene.text import plural
 
 
@@ -59,19 +59,12 @@ def back_fill(given: Sequence[str], advance: Progress = no_progress, ref: str | 
     files = discover.expand(given) if given else discover.everything()
     if not files:
         where = " or ".join(given or discover.folders())
-        raise InputError(f"No transcripts in {where}. {_where_else()}")
+        advice = first_steps.about_stored() or "Name some: `hygiene coffee import PATH`, or `--ref REF`."
+        raise InputError(f"No transcripts in {where}. {advice}")
     # From the start, not from the hooks' cursors: the settings may have changed since.
     settings = _ProjectSettings()
     added, transcripts = catch_up(dict.fromkeys(map(os.path.abspath, files), 0), settings, advance=advance)
     return _summed_up(added, transcripts, names={}, lacking=settings.unreadable)
-
-
-def _where_else() -> str:
-    root = places.repository_root(os.getcwd())
-    known = checkpoints.stores(root) if root else []
-    if known:
-        return f"This repository stores some: run `hygiene coffee import --ref {shlex.quote(known[0])}`."
-    return (root and checkpoints.how_to_fetch(root)) or "Name some: `hygiene coffee import PATH`, or `--ref REF`."
 
 
 def _import_ref(ref: str, advance: Progress) -> Imported:

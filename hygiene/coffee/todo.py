@@ -50,7 +50,7 @@ def _files(summary: Summary, deep: Deep) -> Iterator[Todo]:
     code = [file for file in deep.touched_files if not file.file.lower().endswith(_PROSE)]
     busy = [file for file in code if file.beans >= _FEWEST_BEANS and file not in tangled]
     for file in busy[:1]:
-        yield Todo(file.beans, f"Document {name(file)}", f"it was touched {file.touches + (file.commits or 0):,} times")
+        yield Todo(file.beans, f"Document {name(file)}", f"the agent touched it {file.touches:,} times")
 
 
 def _patterns(summary: Summary) -> Iterator[Todo]:

@@ -17,6 +17,7 @@ from tests.timeline import T0
 
 REJECTED = "error: unrecognized subcommand 'bun'\n\nUsage: rtk [OPTIONS] <COMMAND>"
 UNREAD = "<tool_use_error>File has not been read yet. Read it first before writing to it.</tool_use_error>"
+UNREADABLE_REMOTE = "fatal: Could not read from remote repository."
 SIGNING = "error: gpg failed to sign the data\nfatal: failed to write commit object"
 
 
@@ -90,6 +91,30 @@ def wrapped(repo, number):
             "ls: <path>: No such file or directory",
         ),
         (
+            ("git push", "fatal: The current branch one has no upstream branch.", 128),
+            ("git push", "fatal: The current branch feat/two has no upstream branch.", 128),
+            "git push",
+            "fatal: The current branch <name> has no upstream branch",
+        ),
+        (
+            ("git fetch", f"git@example.com: Permission denied (publickey).\n{UNREADABLE_REMOTE}", 128),
+            ("git push", f"git@example.com: Permission denied (publickey).\n{UNREADABLE_REMOTE}", 128),
+            "git",
+            "git@example.com: Permission denied (publickey)",
+        ),
+        (
+            ("git fetch && git rebase a", "error: could not apply 1a2b3c4\nhint: run git rebase --continue", 1),
+            ("git fetch && git rebase b", "error: could not apply 5d6e7f8\nhint: run git rebase --continue", 1),
+            "git rebase",
+            "error: could not apply <id>",
+        ),
+        (
+            ("pnpm test", "Error: listen EPERM: operation not permitted", 1),
+            ("pnpm test a", "Error: listen EPERM: operation not permitted", 1),
+            "pnpm test",
+            "Error: listen EPERM: operation not permitted",
+        ),
+        (
             ("npm test", 'npm error Missing script: "test"', 1),
             ("npm test -- a", 'npm error Missing script: "test"', 1),
             "npm test",
@@ -107,6 +132,8 @@ def test_two_cases_of_one_failure_are_one_group(repo, first, second, command, er
     [
         ("pytest -q", "E   KeyError: 'x'\n1 failed, 3 passed in 0.1s", 1),
         ("bun run typecheck", "src/a.ts(1,2): error TS7006: no type", 2),
+        ("mix credo --strict", "2 refactoring opportunities", 2),
+        ("cargo +nightly clippy", "error: unused variable", 101),
         ("ruff check .", "F401 unused import", 1),
         ("git commit -m x", "running tests\n 2 fail\nerror: hook failed", 1),
         ("grep needle a.txt", "", 1),
@@ -290,3 +317,32 @@ def test_the_ledger_keeps_which_program_answered(repo):
     imported(after(repo, failed, failed))
     assert hygiene_json("coffee")["recurring"][0]["answered_by"] == "rtk"
     assert "The machine's fault: `rtk` answered in place of `grep`." in hygiene("coffee").stdout
+
+
+def test_what_works_outside_the_sandbox_is_one_group(repo):
+    session = Session(repo)
+    for command, error in [("git fetch", "error: cannot open 'FETCH_HEAD'"), ("gh auth status", "Failed to log in")]:
+        session.bash(command, error, code=1)
+        session.result(session.call("Bash", command=command, dangerouslyDisableSandbox=True), "done")
+    session.bash("vitest run a", "zsh: command not found: vitest", code=127)
+    session.result(session.call("Bash", command="vitest run b", dangerouslyDisableSandbox=True), "done")
+    (pattern,) = found(session)
+    assert (pattern.group.size, pattern.source) == (2, "machine")
+    assert pattern.sentence == "Request to run `git fetch`, `gh auth status` outside the sandbox on the first try."
+    imported(session)
+    assert "failed in the client's sandbox, and then worked outside it, 2 times" in hygiene("coffee").stdout
+
+
+def test_a_tool_that_cannot_start_its_own_program_needs_no_standing_order(repo):
+    session = Session(repo)
+    for _ in range(2):
+        session.result(session.call("Grep", pattern="a"), "ENOENT: posix_spawn '/opt/2.1/claude'", error=True)
+    (pattern,) = found(session)
+    assert (pattern.source, pattern.sentence) == ("machine", "")
+    assert "restart it" in pattern.advice
+
+
+def test_a_sentence_to_add_names_its_command(repo):
+    call = ("flyctl deploy", "Error: unauthorized", 1)
+    (pattern,) = found(after(repo, call, call))
+    assert pattern.sentence.startswith("If `flyctl deploy` is refused access")

@@ -11,7 +11,7 @@ class Cause(NamedTuple):
     sign: str
     source: Source
     what: str
-    rule: str  # for the agent, which may have nobody to ask
+    rule: str  # for the agent, which may have nobody to ask; `{}` is what it called
     repair: str = ""  # for the person
     in_the_command: bool = False  # it would fail whatever it was given, and another command could do the job
 
@@ -22,10 +22,10 @@ STAND_IN = Cause(
 )
 WRONG_ARGUMENTS = Cause(
     r"(?:unrecogni[sz]ed|unknown|unexpected|invalid|illegal|no such) (?:sub)?(?:command|option|argument|flag)"
-    r"|missing script|script not found|parameter cannot be found|validation ?error",
+    r"|parameter cannot be found|validation ?error",
     "agent",
     "it does not take those arguments",
-    "Check which arguments it takes before you use it.",
+    "Check which arguments {} takes before you use it.",
     in_the_command=True,
 )
 MISSING_PROGRAM = Cause(
@@ -43,12 +43,39 @@ OFF_THE_PATH = Cause(
     "If a program is not found, look for it in its usual folder before you give up on it.",
     "Check that it is on the PATH of the agent's shell, on every machine.",
 )
+TOOLS_OWN_PROGRAM = Cause(
+    "",
+    "machine",
+    "the tool could not start a program of its own",
+    "",
+    "If the client was upgraded while it ran, restart it. Otherwise reinstall it.",
+)
+NO_SUCH_PATH = Cause(
+    r"no such file|does not exist|cannot find path|did not match any",
+    "agent",
+    "the path did not exist",
+    "Check a path, and the current folder, before you use it.",
+)
+SANDBOX = Cause(
+    "",
+    "machine",
+    "the client's sandbox stopped it",
+    "Request to run {} outside the sandbox on the first try.",
+    "Give the sandbox what it needs, or let such commands run outside it.",
+)
 _CAUSES = (
+    Cause(
+        r"operation not permitted|read-only file system",
+        "machine",
+        "the system or a sandbox did not permit it",
+        "If {} is not permitted, do not retry it unchanged: take another way, and report it at the end.",
+        "If the client has a sandbox, check what that lets it write and listen on.",
+    ),
     Cause(
         r"gpg|failed to sign|signing|1password|ssh-agent|agent refused|failed to fill whole buffer|pinentry",
         "machine",
         "the signing agent did not answer",
-        "Do not retry it or switch signing off: carry on, and report it at the end.",
+        "If signing fails, do not retry or switch it off: carry on, and report it at the end.",
         "Unlock or start the signing agent before a session.",
     ),
     MISSING_PROGRAM,
@@ -60,18 +87,19 @@ _CAUSES = (
         "Install the dependencies before a session, or say which environment to use.",
     ),
     Cause(
-        r"publickey|authentication|unauthori[sz]ed|not logged in|credentials|(?:code|http) 40[13]|not have access",
+        r"publickey|authentication|unauthori[sz]ed|not logged in|failed to log in|credentials|(?:code|http) 40[13]"
+        r"|not have access",
         "machine",
         "access was refused",
-        "Do not retry it: take another way, and report it at the end.",
+        "If {} is refused access, do not retry: take another way, and report it at the end.",
         "Check the log-in, or say which source to use instead.",
     ),
     Cause(
         r"could not resolve host|connection (?:refused|reset)|econn|enotfound|cannot connect|network is|rate limit"
-        r"|(?:code|http) (?:5\d\d|429)|no space left|address already in use|no such tool available",
+        r"|(?:code|http) (?:5\d\d|429)|no space left|address already in use",
         "machine",
         "a service or resource was not available",
-        "Check that what it needs is there before you run it.",
+        "Check that what {} needs is there before you run it.",
         "Check the service, or say how to start it.",
     ),
     Cause(r"has not been read", "agent", "the file had not been read", "Read a file before you change it."),
@@ -97,11 +125,34 @@ _CAUSES = (
     Cause(r"eisdir|is a directory", "agent", "the path was a folder", "List a folder; read only files."),
     WRONG_ARGUMENTS,
     Cause(
-        r"no such file|does not exist|cannot find path|no matches found|did not match any",
+        r"missing script|script not found",
         "agent",
-        "the path did not exist",
-        "Check a path, and the current folder, before you use it.",
+        "there was no such script in that folder",
+        "Look at the scripts that a folder has before you run one there.",
+        in_the_command=True,
     ),
+    Cause(
+        r"no such tool available",
+        "machine",
+        "the tool was not connected",
+        "Use only the tools that are listed.",
+        "Connect the tool's server, or stop asking for it.",
+    ),
+    Cause(
+        r"no matches found: ",
+        "agent",
+        "a glob matched nothing, which zsh takes for an error",
+        "The shell is zsh, which fails on a glob that matches nothing. Quote a glob that is meant for the program, "
+        "and use `find` for files that may not be there.",
+    ),
+    NO_SUCH_PATH,
+    Cause(
+        r"has no upstream branch",
+        "agent",
+        "the branch had never been pushed",
+        "Push a new branch with `git push -u origin HEAD`.",
+    ),
+    Cause(r"(?:code|http) 404", "unknown", "there was no such address", "Look an address up before you call it."),
     Cause(r"unknown (?:skill|agent|tool)", "agent", "there is none of that name", "Use only names that are listed."),
     Cause(r"paths are ignored", "agent", "git ignores that path", "Do not stage files that git ignores."),
     Cause(

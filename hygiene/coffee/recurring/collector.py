@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from hygiene import paths
 from hygiene.checks.tool_error import CLOSED_PIPE
 from hygiene.coffee.recurring import errors, shapes, stand_ins
-from hygiene.coffee.recurring.records import Failure, Observed, Run, Visit
+from hygiene.coffee.recurring.causes import NO_SUCH_PATH, cause_of
+from hygiene.coffee.recurring.records import UNSANDBOXED, Failure, Observed, Run, Visit
 from hygiene.coffee.recurring.shapes import Part
 from hygiene.model import Call, Event, Prompt, Result
 from hygiene.store.redact import redact, safe_excerpt
@@ -77,20 +79,17 @@ class Collector:
         agent = self._agents[call.session, call.agent]
         began, agent.busy_since = agent.busy_since or call.time, result.time
         is_uneventful = result.status == "ok" and call.kind != "shell" and not agent.open
-        if is_uneventful or result.status not in ("ok", "error"):
+        if is_uneventful or result.status not in ("ok", "error", "pending"):
             return
         seconds = min(max(0, result.time - began), _LONGEST_CALL)
         trouble = _shell_trouble(result) if call.kind == "shell" else _tool_trouble(result)
+        if result.status == "pending" and not trouble:  # nothing shows that it worked
+            return
         if agent.open:
             agent.grow_older()
         if trouble:
-            part, shape, error = trouble
-            agent.open.append(_Open(len(self.observed.failures), call, part))
-            failure = _failure(result, project, shape, error, seconds)
-            if part:
-                other = stand_ins.answered_by(part, _parts(call), error, errors.ends_of(result.output))
-                failure = failure._replace(answered_by=other)
-            self.observed.failures.append(failure)
+            agent.open.append(_Open(len(self.observed.failures), call, trouble.part))
+            self.observed.failures.append(_failure(result, project, trouble, seconds))
             return
         if call.kind == "shell" and self._sparing:
             self.worked.append(call)
@@ -131,13 +130,18 @@ def run_of(call: Call, time: float, project: str) -> Run:
     return Run(call.id, time, project, tuple(dict.fromkeys(part.shape for part in _parts(call))))
 
 
-_Trouble = tuple[Part | None, str, str]  # the command to blame, its shape, and the error
+class _Trouble(NamedTuple):
+    part: Part | None  # the command to blame
+    shape: str
+    error: str  # in its general form
+    line: str = ""  # as it was printed
 
 
 def _tool_trouble(result: Result) -> _Trouble | None:
     if result.status != "error":
         return None
-    return None, "", errors.general_form(errors.of_tool(errors.ends_of(result.output))) or "no message"
+    line = errors.of_tool(errors.ends_of(result.output))
+    return _Trouble(part=None, shape="", error=errors.general_form(line) or "no message", line=line)
 
 
 def _shell_trouble(result: Result) -> _Trouble | None:
@@ -152,7 +156,7 @@ def _shell_trouble(result: Result) -> _Trouble | None:
         return None
     line = line or errors.of_command(output)
     parts = _parts(result.call)
-    if not (failed or result.excused or any(not part.proved for part in parts)):
+    if result.status == "ok" and not result.excused and all(part.proved for part in parts):
         return None
     if parts and not line and errors.found_nothing(parts[-1].shape, result.exit_code):
         return None
@@ -161,9 +165,9 @@ def _shell_trouble(result: Result) -> _Trouble | None:
         return None
     shape = shapes.failing_shape(part, line) if part else ""
     if not line:
-        return part, shape, "no message" if result.exit_code is None else f"exit code {result.exit_code}"
+        return _Trouble(part, shape, "no message" if result.exit_code is None else f"exit code {result.exit_code}")
     operands = part.operands - set(shape.split()) if part else ()
-    return part, shape, errors.general_form(line, operands, _secrets_in(result.call.command, line))
+    return _Trouble(part, shape, errors.general_form(line, operands, _secrets_in(result.call.command, line)), line)
 
 
 def _secrets_in(command: str, error: str) -> list[str]:
@@ -174,21 +178,40 @@ def _secrets_in(command: str, error: str) -> list[str]:
     return [word for word in repeated if word not in redacted]
 
 
-def _failure(result: Result, project: str, shape: str, error: str, seconds: float) -> Failure:
+def _failure(result: Result, project: str, trouble: _Trouble, seconds: float) -> Failure:
     call = result.call
     file = (paths.relative(call.path, call.cwd) or call.path) if call.path else ""
+    other = ""
+    if trouble.part:
+        other = stand_ins.answered_by(trouble.part, _parts(call), trouble.error, errors.ends_of(result.output))
     return Failure(
         id=call.id,
         time=result.time,
         session=call.session,
         project=project,
         tool=_tool_name(call.tool),
-        command=shape,
-        error=error,
+        command=trouble.shape,
+        error=trouble.error,
         example=safe_excerpt(call.command if call.kind == "shell" else file, _EXAMPLE),
-        masked=result.status == "ok",
+        masked=result.status != "error",
         seconds=round(seconds, 1),
+        answered_by=other,
+        missing=_missing(call, trouble) if cause_of(trouble.error) is NO_SUCH_PATH else "",
     )
+
+
+def _missing(call: Call, trouble: _Trouble) -> str:
+    """The path that a call did not find, from its folder. Empty if that is not plain, or it lies elsewhere."""
+    named = [call.path]
+    if trouble.part:
+        words = re.split(r"""[\s'"`:]+""", trouble.line)
+        named = [operand for operand in trouble.part.operands if operand in words]
+    elif not call.path:
+        named = [trouble.line.partition("exist: ")[2].partition(". ")[0]]
+    if len(named) != 1 or not named[0] or "cd " in call.command:
+        return ""
+    inside = paths.relative(paths.canonical(named[0], call.cwd), call.cwd)
+    return safe_excerpt(inside or "", 2 * _EXAMPLE)
 
 
 @lru_cache(maxsize=256)
@@ -208,8 +231,12 @@ def _way_past(earlier: _Open, call: Call) -> tuple[str, str]:
             return "instead", retry.shape
         if retry.args != failed.args:
             return "changed", ""
+        if call.unsandboxed and not earlier.call.unsandboxed:
+            return UNSANDBOXED, ""
         step = _step(call, parts[: parts.index(retry)]) if call.command != earlier.call.command else ""
-        return ("after", step or earlier.step) if step or earlier.step else ("again", "")
+        if step or earlier.step:
+            return "after", step or earlier.step
+        return "again" if call.command == earlier.call.command else "retried", ""
     if call.kind == "shell" or call.tool != earlier.call.tool:
         return "", ""
     if call.path != earlier.call.path:

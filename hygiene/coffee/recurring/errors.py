@@ -31,7 +31,7 @@ _TROUBLE_WORD = re.compile(rf"(?:{_TROUBLE})(?!\w*[/\\_-]|\w*\.\w)")
 _LABEL = re.compile(
     r"(?:(?:[\w.]{1,40}+ )?[\w.]{1,69}+(?:(?<=error)|(?<=exception))|fatal|panic)(?:\[\w+\])?:|npm (?:error|err!) "
 )
-_SIGNATURE = re.compile(r"[\w./\\()-]{1,80}+:(?:\w+:){0,2} ")
+_SIGNATURE = re.compile(r"[\w./\\()@-]{1,80}+:(?:\w+:){0,2} ")
 _MAY_BE_SIGNED = re.compile(r"\n[^\S\n]*+((?:[^ :\n]*+ ?[^ :\n]*+:|npm ).*)")
 _NEAR = 300  # characters from a signature to the word for trouble
 _SAYS_NOTHING = re.compile(
@@ -53,18 +53,21 @@ _CHECKER = re.compile(
     r"(?:^|[ :_-])(?:tests?|lint|checks?|typecheck|verify|validate|build|compile|vet|clippy|fmt|format|e2e|spec)"
     r"(?:$|[ :_.-])"
     r"|\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|tsc|eslint|biome|prettier|ruff|mypy|pyright"
-    r"|flake8|pylint|rubocop|shellcheck|pre-commit|invoke-pester)\b"
+    r"|flake8|\w+lint|rubocop|shellcheck|staticcheck|credo|dialyzer|phpstan|pre-commit|invoke-pester)\b"
 )
 _NEVER_RAN = re.compile(
     r"(?i)command not found|: not found$|not recognized|could not (?:locate|find)|missing script|script not found"
     r"|(?:unrecogni[sz]ed|unknown|unexpected|invalid|illegal|no such) (?:sub)?(?:command|option|argument|flag|file)"
     r"|no module named|no rule to make|permission denied|cannot connect|failed to spawn|configured to use"
+    r"|operation not permitted|read-only file system|address already in use|updates to go.mod needed"
 )
 _ANSWER_BY_STATUS = ("grep", "rg", "diff", "cmp", "test", "which", "pgrep", "lsof", "git diff", "git grep")
 _VARIABLE_PARTS = (
+    (r"(?<=current branch )\S+", "<name>"),
+    (r"(?<=branch ')[^'\s]+", "<name>"),
     (r"\b[a-z][a-z+]{1,12}://[^\s'\"`)]+", "<url>"),
     (r"(?<![\w@./\\-])(?:[A-Za-z]:)?[\w.~*+-]*[/\\][^\s'\"`:,;()]*", "<path>"),
-    (r"(?<![\w.<-])[\w-]+(?:\.[\w-]+)*\.[a-z]{1,4}(?![\w(])", "<path>"),
+    (r"(?<![\w.<-])[\w-]+(?:\.[\w-]+)*\.(?!com\b|org\b)[a-z]{1,4}(?![\w(])", "<path>"),
     (r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{6,}", "<id>"),
     (r"(?<!code )(?<!HTTP )(?<![\w.])\d+(?:\.\d+)*", "<n>"),
 )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from hygiene.coffee.recurring.records import Failure, Run, Visit
+from hygiene.coffee.recurring.records import UNSANDBOXED, Failure, Run, Visit
 
 FEWEST = 2  # once is an accident
 _LATEST_SESSIONS = 3
@@ -39,18 +39,30 @@ class Group(NamedTuple):
         return self.failures[0].answered_by
 
     @property
+    def typical(self) -> Failure:
+        """The latest open failure of the commonest shape."""
+        shapes = Counter(failure.command for failure in self.failures)
+        openly = [failure for failure in reversed(self.failures) if not failure.masked]
+        return max(openly, key=lambda failure: shapes[failure.command])
+
+    @property
     def way_past(self) -> tuple[str, str, int]:
         """The commonest way in which the agent got past it, the step that it took, and how often."""
         ways = Counter((failure.then, failure.step) for failure in self.failures if failure.then)
         (then, step), count = ways.most_common(1)[0] if ways else (("", ""), 0)
         return then, step, count
 
+    @property
+    def is_sandboxed(self) -> bool:
+        """Its failures may differ in command and error, but each worked outside the client's sandbox."""
+        return self.failures[0].then == UNSANDBOXED
+
 
 def grouped(failures: Iterable[Failure], visits: Iterable[Visit]) -> list[Group]:
     """The failures that recur, largest group first. A call that is given twice counts once."""
     distinct: dict[str, Failure] = {}
     for failure in failures:
-        if failure.then or failure.id not in distinct:
+        if failure.id not in distinct or _detail(failure) >= _detail(distinct[failure.id]):
             distinct[failure.id] = failure
     by_key = defaultdict(list)
     for failure in sorted(distinct.values(), key=lambda failure: (failure.time, failure.id)):
@@ -64,8 +76,14 @@ def grouped(failures: Iterable[Failure], visits: Iterable[Visit]) -> list[Group]
     return sorted(found, key=lambda group: (-group.size, -group.sessions, group.project, group.tool, group.error))
 
 
+def _detail(failure: Failure) -> tuple[bool, bool]:
+    return bool(failure.then), bool(failure.missing)
+
+
 def _key(failure: Failure) -> tuple[str, ...]:
     """An error with no words of its own could be anything, so there the whole shape must agree."""
+    if failure.then == UNSANDBOXED:  # each program has its own words for this one cause
+        return failure.project, UNSANDBOXED
     is_wordless = failure.error.lower().startswith(("exit code", "no message"))
     program = failure.command if is_wordless else failure.command.partition(" ")[0]
     return failure.project, program or failure.tool.lower(), failure.error, failure.answered_by
@@ -90,7 +108,7 @@ def _group(members: list[Failure], starts: list[float]) -> Group:
         project=members[0].project,
         tool=Counter(member.tool for member in members).most_common(1)[0][0],
         command=_common_start({member.command for member in members}),
-        error=members[0].error,
+        error=Counter(member.error for member in members).most_common(1)[0][0],
         failures=members,
         sessions=sessions,
         sessions_since=since,

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+UNSANDBOXED = "unsandboxed"  # a failure's `then`, if the same command worked outside the client's sandbox
+
 
 class Failure(NamedTuple):
     """A failed call. Its text has been redacted."""
@@ -20,6 +22,7 @@ class Failure(NamedTuple):
     then: str = ""  # how the agent got past it, as a key of `remedies.WAYS`; empty if it was not seen to
     step: str = ""  # the shape or tool that it used instead, or first
     answered_by: str = ""  # the program that answered, if it is not the one that was called
+    missing: str = ""  # the path that did not exist, if it lies in the call's folder
 
 
 class Run(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hygiene.model import Dialect
 from hygiene.shell import Command, parse
 from hygiene.shell.command import program
-from hygiene.shell.options import git_call
+from hygiene.shell.options import git_call, without_toolchain
 from hygiene.store.redact import MASK, redact
 
 _LONGEST_LINE = 20_000
@@ -65,7 +65,7 @@ def _part(command: Command) -> Part:
     words.append(command.name)
     git = git_call(command)
     if command.name not in _NO_SUBCOMMANDS:
-        words += _subcommands([git.verb] if git else command.args)
+        words += _subcommands([git.verb] if git else without_toolchain(command.name, command.args))
     feeds_an_argument = command.name == "cat" and not command.args
     return Part(
         shape=_without_secrets(" ".join(words)),
@@ -101,11 +101,12 @@ def blamed(parts: Sequence[Part], error: str, output: str) -> Part | None:
     signer = re.sub(r"^\(eval\):(?:\d+: )?|^\S*sh: (?:line \d+: )?", "", error).partition(":")[0].lower()
     usage = set(" ".join(re.findall(r"\n(?i:usage): (.{0,40})", "\n" + output)).split())
 
-    def evidence(part: Part) -> tuple[bool, bool, int]:
+    def evidence(part: Part) -> tuple[bool, bool, int, bool]:
         words = set(part.shape.split())
         named = len(words & error_words) + len(words & usage) + any(_quotes(error, arg) for arg in part.args)
         missing = is_missing(part.name, error)
-        return missing or program(signer) == part.name, not part.minor, named
+        is_hinted = " " in part.shape and f"{part.shape} --" in output  # as in "run git rebase --continue"
+        return missing or program(signer) == part.name, not part.minor, named, is_hinted
 
     return max(parts, key=evidence, default=None)
 

@@ -23,8 +23,8 @@ def patterns(names: Mapping[str, str], period: tuple[float, float], project: str
         if project not in (None, outcome.project) or not since <= outcome.time < until:
             continue
         if isinstance(outcome, Failure):
-            command, error, step = map(shown, (outcome.command, outcome.error, outcome.step))
-            failures.append(outcome._replace(command=command, error=error, step=step))
+            command, error, step, missing = map(shown, (outcome.command, outcome.error, outcome.step, outcome.missing))
+            failures.append(outcome._replace(command=command, error=error, step=step, missing=missing))
         elif isinstance(outcome, Run):
             successes.add(outcome)
         else:

@@ -3,7 +3,9 @@
 In the JSON, a group's `command` is the words that all its failures share. Its `count` includes the `masked`: calls that
 seemed to succeed, as with `| tail`, but printed an error with which the same program failed openly. `cost` covers the
 failed calls and those on the way to what worked. `answered_by` names a program that answered in place of the one that
-was called. That, `instruction`, `worked_next`, `sentence` and `rule` may be null.
+was called. That, `instruction`, `worked_next`, `sentence` and `rule` may be null. `dead_ends` are the missing paths
+that an instruction names, and `example_id` is a call for `hygiene replay --explain`. The failures that worked outside
+the client's sandbox are one group, with `sandboxed` true and the commonest of their errors.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,6 +13,7 @@ from datetime import datetime
 from typing import Any
 
 from hygiene.coffee.recurring.grouping import Group
+from hygiene.coffee.recurring.instructions import Instruction
 from hygiene.coffee.recurring.remedies import Pattern
 from hygiene.coffee.store.ledger_log import timestamp
 from hygiene.render.document import Block, Bullets, Heading, Paragraph, Verbatim
@@ -37,7 +40,7 @@ def blocks(patterns: Sequence[Pattern], examples: bool = True) -> Iterator[Block
     if rest:
         more = f" (`--format json` has all {len(patterns):,}, with advice)"
         yield Paragraph(f"Also{more}:")
-        yield Bullets([_in_brief(pattern.group, several) for pattern in rest[:_IN_BRIEF]])
+        yield Bullets([_in_brief(pattern, several) for pattern in rest[:_IN_BRIEF]])
 
 
 def subject(group: Group) -> str:
@@ -47,6 +50,8 @@ def subject(group: Group) -> str:
 def headline(group: Group, with_project: bool = False) -> str:
     where = f" of {group.project.rpartition('/')[2]}" if with_project else ""
     counts = f"{plural(group.size, 'time')} in {plural(group.sessions, 'session')}{where}"
+    if group.is_sandboxed:
+        return f"A command failed in the client's sandbox, and then worked outside it, {counts}."
     return f'{subject(group)} failed {counts}: "{_error(group, 140)}".'
 
 
@@ -54,17 +59,24 @@ def _error(group: Group, width: int) -> str:
     return excerpt(group.error, width).replace("`", "'")
 
 
-def _in_brief(group: Group, with_project: bool) -> str:
+def _in_brief(pattern: Pattern, with_project: bool) -> str:
+    group = pattern.group
+    if group.is_sandboxed:
+        return f"{headline(group, with_project)} {pattern.advice}"
     where = f" in {group.project.rpartition('/')[2]}" if with_project else ""
     stopped = "; stopped" if group.state == "stopped" else ""
     other = f", answered by `{group.answered_by}`" if group.answered_by else ""
-    return f'{subject(group)}{other}{where}, {plural(group.size, "time")}{stopped}: "{_error(group, 70)}"'
+    advice = f". {pattern.advice}" if pattern.is_particular and not stopped else ""
+    return f'{subject(group)}{other}{where}, {plural(group.size, "time")}{stopped}: "{_error(group, 70)}"{advice}'
 
 
 def _facts(pattern: Pattern, examples: bool) -> Iterator[str]:
     group, line = pattern.group, pattern.instruction
     if line:
         yield f"{line.file}:{line.line} prescribes it: {line.text}"
+    for end in pattern.dead_ends:
+        named = end.instruction
+        yield f"{end.failures:,} were for `{end.path}`, which {named.file}:{named.line} names: {named.text}"
     if pattern.source in _SOURCES:
         yield f"{_SOURCES[pattern.source]}: {pattern.cause.what}."
     if pattern.what_worked:
@@ -105,12 +117,15 @@ def _seconds(group: Group) -> int:
 
 
 def _example(group: Group) -> str:
-    latest = next(failure for failure in reversed(group.failures) if not failure.masked)
-    return safe_excerpt(latest.example, 100)
+    return safe_excerpt(group.typical.example, 100)
+
+
+def _line(line: Instruction | None) -> dict[str, Any] | None:
+    return {"file": line.file, "line": line.line, "text": line.text} if line else None
 
 
 def data(pattern: Pattern) -> dict[str, Any]:
-    group, line = pattern.group, pattern.instruction
+    group = pattern.group
     return {
         "tool": group.tool,
         "command": group.command,
@@ -125,9 +140,15 @@ def data(pattern: Pattern) -> dict[str, Any]:
         "state": group.state,
         "sessions_since": group.sessions_since,
         "example": _example(group),
+        "example_id": group.typical.id,
+        "sandboxed": group.is_sandboxed,
         "source": pattern.source,
         "answered_by": group.answered_by or None,
-        "instruction": {"file": line.file, "line": line.line, "text": line.text} if line else None,
+        "instruction": _line(pattern.instruction),
+        "dead_ends": [
+            {"path": end.path, "count": end.failures, "instruction": _line(end.instruction)}
+            for end in pattern.dead_ends
+        ],
         "worked_next": {"what": pattern.what_worked, "count": group.way_past[2]} if pattern.what_worked else None,
         "also_worked": pattern.worked,
         "cost": {"calls": _calls(group), "seconds": _seconds(group)},

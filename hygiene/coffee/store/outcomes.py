@@ -14,10 +14,12 @@ def records(observed: Observed) -> Iterator[Record]:
 
 
 def key_of(record: Record) -> str:
-    """Records with the same key say the same. A failure is written again once its way out is known."""
+    """Records with the same key say the same. A failure is written again once more is known of it."""
     if record.get("type") == "session":
         return f"session {text_of(record, 'session')} {text_of(record, 'project')}"
-    return f"{'mended' if record.get('then') else 'call'} {text_of(record, 'id')}"
+    kind = "mended" if record.get("then") else "call"
+    detail = " with its path" if record.get("missing") else ""
+    return f"{kind} {text_of(record, 'id')}{detail}"
 
 
 def outcome_of(record: Record) -> Failure | Run | Visit | None:
@@ -46,4 +48,5 @@ def outcome_of(record: Record) -> Failure | Run | Visit | None:
         then=name_of(record, "then"),
         step=name_of(record, "step"),
         answered_by=name_of(record, "answered_by"),
+        missing=text_of(record, "missing"),
     )
