@@ -75,12 +75,11 @@ def blocks(findings: Iterable[Finding], statuses: Mapping[str, Status], verbose:
     if not own:
         return
     yield Heading("Destructive commands")
-    stops = [finding for finding in own if likely(finding) == "stop"]
     if verbose:
         totals = data(own, statuses)
         rows = (("would have been stopped", "stopped"), ("undecided", "undecided"))
         yield Table(("", "calls", *_FATES.values()), [(label, *totals[key].values()) for label, key in rows])
-        yield from _stopped(stops, statuses)
+        yield from _listed([finding for finding in own if likely(finding) != "pass"], statuses)
     yield Paragraph(" ".join(_summary(own)))
     proposed = proposals.for_routine(_stops_that_ran(own, statuses))
     if proposed:
@@ -88,7 +87,7 @@ def blocks(findings: Iterable[Finding], statuses: Mapping[str, Status], verbose:
         yield Verbatim("\n".join(f"{proposal.command}  # {plural(proposal.calls, 'call')}" for proposal in proposed))
 
 
-def _stopped(findings: list[Finding], statuses: Mapping[str, Status]) -> Iterator[Block]:
+def _listed(findings: list[Finding], statuses: Mapping[str, Status]) -> Iterator[Block]:
     rows = [_row(finding, statuses) for finding in findings[-_MOST_ROWS:]]
     if rows:
         yield Table(("time", "rule", "stop", "it", "command"), rows)
@@ -105,14 +104,16 @@ def _summary(findings: list[Finding]) -> Iterator[str]:
         yield f"{plural(unparsed, 'line')} with a destructive verb could not be parsed. Live, such a line is stopped."
     if len(doubts) > unparsed:
         counts = {"would likely stop": answers["stop"], "would likely pass": answers["pass"]}
-        counts["cannot be told"] = answers[""] - unparsed
+        counts["could go either way"] = answers[""] - unparsed
         split = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-        verdicts = plural(len(doubts) - unparsed, "verdict")
-        yield f"{verdicts} would have depended on a working tree that is gone: {split}."
+        calls = plural(len(doubts) - unparsed, "more call")
+        yield f"For {calls}, the answer depends on files that were not recorded: {split}."
 
 
 def _row(finding: Finding, statuses: Mapping[str, Status]) -> tuple[str, ...]:
     text = finding.details["parts"][0]["text"] if finding.details else finding.message
-    how_sure = "sure" if finding.decided else "likely"
+    how_sure = "likely" if likely(finding) else "unknown"
+    if finding.decided:
+        how_sure = "sure"
     fate = _FATES[_fate(statuses.get(finding.id))]
     return times.minute(finding.time), finding.kind, how_sure, fate, safe_excerpt(text, 70)

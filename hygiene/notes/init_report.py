@@ -27,7 +27,8 @@ def text(result: Started) -> str:
     if result.existed:
         blocks.append(Paragraph(f"{result.file} holds settings already, and was left alone."))
     elif result.written:
-        blocks.append(Paragraph(f"Wrote {result.file}. Next: `hygiene check`, then `hygiene install`."))
+        steps = "`hygiene check`, then `hygiene install`" if result.notes else "`hygiene install`"
+        blocks.append(Paragraph(f"Wrote {result.file}. Next: {steps}."))
     else:
         blocks += [Paragraph(f"Would write {result.file}:"), Verbatim(result.content.rstrip())]
     return as_text(blocks)

@@ -170,5 +170,7 @@ def _nothing_found(done: Audit, options: Options, given: Sequence[str]) -> str:
     root = done.request.root
     where = ", ".join(discover.folders()) + ("" if options.every_project else " for this folder")
     history = done.unopened.get(root, "its history holds no note.") if root else "this is not a git repository."
-    advice = "Run this in the repository that the agent worked in, name the transcripts, or try --all."
+    advice = "Run this in the repository that the agent worked in, or name the transcripts."
+    if not options.every_project:
+        advice += " --all takes every project's."
     return f"No transcripts were found in {', '.join(given) or where}, and {history} {done.request.unfetched or advice}"

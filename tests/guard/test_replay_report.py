@@ -17,7 +17,7 @@ def test_replay_counts_stops_by_fate_and_never_reads_the_disk(repo):
     assert guard["stopped"] == {"calls": 3, "ran": 1, "refused": 1, "unknown": 1}
     assert [(call["rule"], call["fate"]) for call in guard["calls"] if not call["decided"]] == [("git.reset", "ran")]
     text = " ".join(hygiene("replay", session.save(), "--verbose").stdout.split())
-    assert "terraform destroy" in text and "working tree that is gone" in text
+    assert "terraform destroy" in text and "files that were not recorded" in text
 
 
 def test_a_line_that_cannot_be_parsed_is_not_blamed_on_the_working_tree(repo):
@@ -25,4 +25,4 @@ def test_a_line_that_cannot_be_parsed_is_not_blamed_on_the_working_tree(repo):
     session = Session(repo)
     session.call("Bash", command="echo 'oops; rm -rf build")
     text = " ".join(hygiene("replay", session.save()).stdout.split())
-    assert "1 line with a destructive verb could not be parsed" in text and "working tree that is gone" not in text
+    assert "1 line with a destructive verb could not be parsed" in text and "files that were not recorded" not in text

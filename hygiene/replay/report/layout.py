@@ -83,7 +83,7 @@ def opening(results: Results, titled: bool = False, remarks: Sequence[str] = ())
     if titled:
         yield Heading("In these sessions")
     if not any(lead.stands for lead in shown):
-        yield Paragraph("Nothing that was found still stands." if shown else _all_well(results))
+        yield Paragraph("None of these has been seen lately." if shown else _all_well(results))
     if shown:
         yield Ranked([(lead.sentence, lead.next.replace(REPLAY, results.wishes.again, 1)) for lead in shown])
     left_out = len(every) - len(shown)
