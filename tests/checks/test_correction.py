@@ -212,6 +212,13 @@ def test_a_weak_cue_in_a_question_a_plan_or_a_task_is_not_enough(text):
     assert certainty(text) is None
 
 
+@pytest.mark.parametrize(
+    "text", ["wait, let's talk about this", "I've done it - keep going", "isn't this the wrong package?"]
+)
+def test_a_refusal_that_asks_or_puts_the_call_off_is_not_certain(text):
+    assert certainty(text, "refusal") == "likely"
+
+
 def test_a_refusal_is_certain_only_with_a_cue_or_another_way():
     assert certainty("the schema lives in the other package", "refusal") == "likely"
     assert certainty("prefer a table here", "refusal") == "certain"

@@ -1,6 +1,7 @@
 """The person corrected the agent. One finding a message at most.
 
-Certain: the prompt says that the agent erred ("that's wrong", "you assumed"), or gives another way with a refusal.
+Certain: the prompt says that the agent erred ("that's wrong", "you assumed"), or gives another way with a refusal and
+neither asks nor puts the call off.
 Likely: its wording, weighed as a whole, is that of a correction. Cues such as "no, ...", "revert" and "still fails"
 count for it, as does an interrupt or a refusal just before; a question, a plan or the next task counts against it.
 A likely correction that has a cue is certain with `!` or `??`.
@@ -28,6 +29,9 @@ NAME = "correction"
 _OUTBURST = 80  # characters
 # Said with a refusal, these name what to do in place of the call.
 _ANOTHER_WAY = frozenset(("use", "using", "prefer", "only", "just", "keep", "leave", "not"))
+_REQUESTS = ("can you ", "can we ", "could you ", "could we ", "can't we ")  # questions only in form
+# These, like a question, hold the call up and pass no verdict on it.
+_PUTS_OFF = frozenset(("wait", "hang", "first", "maybe", "discuss", "actually", "continue", "going"))
 
 
 class Correction(NamedTuple):
@@ -90,7 +94,9 @@ def _weighed(reading: Reading, text: str, after: str, weights: score.Weights) ->
     cue = reading.cues.get("strong") or reading.cues.get("weak")
     if after == "refusal":
         is_plain = cue or reading.words & _ANOTHER_WAY
-        return Correction("certain" if is_plain else "likely", "with a refusal")
+        is_question = "?" in text and not text.startswith(_REQUESTS)
+        is_open = is_question or reading.words & _PUTS_OFF
+        return Correction("certain" if is_plain and not is_open else "likely", "with a refusal")
     if not cue and after:
         return Correction("likely", "after an interrupt")
     if not cue:
