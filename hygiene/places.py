@@ -46,17 +46,21 @@ def _dashes(character: str) -> str:
     return "--" if ord(character) > 0xFFFF else "-"
 
 
-def client_settings(root: str) -> "list[dict[str, object]]":
-    """Claude Code's settings for a project, the strongest first. A file that it could not read either is left out."""
-    import json
-
-    files = (
+def client_settings_files(root: str) -> tuple[str, ...]:
+    """Claude Code's settings files for a project, the strongest first."""
+    return (
         os.path.join(main_root(root), ".claude", "settings.local.json"),
         os.path.join(root, ".claude", "settings.json"),
         os.path.join(config_dir(), "settings.json"),
     )
+
+
+def client_settings(root: str) -> "list[dict[str, object]]":
+    """What those hold. A file that Claude Code could not read either is left out."""
+    import json
+
     found = []
-    for name in filter(os.path.isfile, files):
+    for name in filter(os.path.isfile, client_settings_files(root)):
         try:
             with open(name, "rb") as file:
                 found.append(json.load(file))

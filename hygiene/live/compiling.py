@@ -24,7 +24,9 @@ def sources(root: str) -> list[str]:
     folder = os.path.dirname(checks.__file__)
     patterns = ("*.py", "*/__init__.py", "*/*/*.toml")
     files = [os.path.join(folder, name) for pattern in patterns for name in glob.glob(pattern, root_dir=folder)]
-    return [places.user_settings_file(), *places.project_settings_files(root), folder, *files]
+    settings = [places.user_settings_file(), *places.project_settings_files(root)]
+    settings += places.client_settings_files(root)  # they may move the memory folder
+    return [*settings, folder, *files]
 
 
 def write_caches_of_checks() -> None:

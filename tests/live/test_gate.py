@@ -69,6 +69,13 @@ def test_the_cache_follows_the_settings_and_survives_damage(repo, home):
     assert gate.wanted(edit) and not gate.wanted(payload("PreToolUse", repo.path, command="ls"))
 
 
+def test_the_cache_follows_the_clients_memory_folder(repo, tmp_path):
+    edit = payload("PostToolUse", repo.path, "Edit", file_path=str(tmp_path / "zebra/topic.md"))
+    assert not gate.wanted(edit)
+    repo.write(".claude/settings.local.json", json.dumps({"autoMemoryDirectory": str(tmp_path / "zebra")}))
+    assert gate.wanted(edit)
+
+
 def test_the_fast_path_imports_almost_nothing(tmp_path):
     raw = payload("PreToolUse", tmp_path, command="ls")
     gate.wanted(raw)
