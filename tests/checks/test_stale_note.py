@@ -95,6 +95,7 @@ SILENT = (
     "`src/never.py` and `npm run never`",
     "`src/billing.py`, `npm run build` and `make all`",
     "`src/cart.py` was removed.",
+    "`src/cart.py` is absent, and the tests pass.",
     "We deleted the module that\nheld totals, `src/cart.py`.",
     "`src/pay.py` -> `src/billing.py`",
     "src/billing.py (was src/pay.py)",
@@ -149,6 +150,13 @@ def test_a_file_that_moved_deeper_is_stale_where_the_note_named_it_before(repo):
     repo.git("rm", "-q", "src/api.ts")
     repo.commit("Move", {"web/src/api.ts": "x", "AGENTS.md": "In web, see src/api.ts"})
     assert [finding.subject for finding in found(repo)] == ["CLAUDE.md"]
+
+
+def test_a_path_that_moved_deeper_is_not_stale_once_the_note_names_its_new_folder(repo):
+    repo.commit("Start", {"src/api.ts": "x", "CLAUDE.md": "- `src/api.ts`\n- `src/`"})
+    repo.git("rm", "-q", "src/api.ts")
+    repo.commit("Move", {"apps/web/src/api.ts": "x", "CLAUDE.md": "Inside `apps/web/`:\n- `src/api.ts`\n- `src/`"})
+    assert found(repo) == []
 
 
 def test_a_file_that_is_back_or_untracked_or_left_out_of_the_checkout_is_not_gone(project):

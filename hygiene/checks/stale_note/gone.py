@@ -2,7 +2,7 @@
 
 Deletions are followed through first parents. A path that only another branch deleted, or that went before the start of
 a shallow clone, is not gone. Nor is `src/api.ts` while there is a `web/src/api.ts`, unless the note named it before it
-moved.
+moved and does not name `web/`.
 """
 
 from collections.abc import Iterable
@@ -40,7 +40,7 @@ def files(note: str, text: str, revision: Revision) -> list[Gone]:
             continue
         item = _followed(Gone(mention.line, path, revision.removed_in(path)), revision)
         names_both = item.new_name and item.new_name in reading.statement(mention.line)
-        if not names_both and _meant_that_file(note, mention, item, revision):
+        if not names_both and _meant_that_file(note, text, mention, item, revision):
             found.append(item)
     return _distinct(found)
 
@@ -58,12 +58,15 @@ def _followed(item: Gone, revision: Revision) -> Gone:
     return item
 
 
-def _meant_that_file(note: str, mention: Mention, item: Gone, revision: Revision) -> bool:
+def _meant_that_file(note: str, text: str, mention: Mention, item: Gone, revision: Revision) -> bool:
     """`src/api.ts` may be short for `web/src/api.ts`, unless the note said it while the other was still there."""
     written = mention.written.removeprefix("./")
     short = written.rstrip("/") + "/" if item.name.endswith("/") else written
     if not revision.has_namesake(short):
         return True
+    folders = {path for other in mentions.of_paths(note, text) for path in other.meanings if path.endswith("/")}
+    if any(revision.has(folder + short) for folder in folders):  # as under "Inside `web/`:"
+        return False
     is_specific = "/" in written.rstrip("/") or bool(item.new_name)
     return is_specific and written in revision.text_before(revision.removed_in(item.name), note)
 

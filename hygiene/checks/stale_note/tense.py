@@ -19,7 +19,7 @@ _GONE = _phrases(
     "removing, deleting, renaming, replacing, "
     "rid of, did away with, done away with, eliminated, ditched, scrapped, axed, nuked, purged, abandoned, inlined, "
     "discontinued, decommissioned, phased out, ripped out, took out, taken out, stopped using, switched from, "
-    "away from, rather than, "
+    "away from, rather than, is absent, are absent, "
     "former, previously, originally, no longer, no more, there is no, not exist, doesn t exist, used to be, "
     "used to live, we used to, split into, was split, merged into, folded into, became, is now in, now lives, "
     "instead of, recreate, re create, reintroduce, bring back, git rm, git mv, git show, git log, git checkout, "
