@@ -95,7 +95,7 @@ SILENT = (
     "`src/never.py` and `npm run never`",
     "`src/billing.py`, `npm run build` and `make all`",
     "`src/cart.py` was removed.",
-    "`src/cart.py` is absent, and the tests pass.",
+    "- `src/cart.py` is\n  absent, and the tests pass.",
     "We deleted the module that\nheld totals, `src/cart.py`.",
     "`src/pay.py` -> `src/billing.py`",
     "src/billing.py (was src/pay.py)",

@@ -94,7 +94,7 @@ class Reading:
             first -= 1
         while last - number < 3 and self._runs_on(last):
             last += 1
-        return " ".join(self._lines[first : last + 1])
+        return " ".join(line.strip() for line in self._lines[first : last + 1])
 
     def _runs_on(self, number: int) -> bool:
         line = self._lines[number].rstrip()
