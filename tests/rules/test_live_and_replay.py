@@ -143,6 +143,8 @@ def test_a_stop_rule_holds_the_turn_once(repo, monkeypatch):
         ("gh pr create --body-file full.md", False),
         ("./describe.sh && gh pr create --body-file bare.md", False),  # it may rewrite the file
         ("gh pr create --body-file absent.md", False),
+        ("echo more >> full.md && gh pr create --body-file full.md", False),
+        ("echo one > full.md && echo two >> full.md && gh pr create --body-file full.md", True),
     ],
 )
 def test_a_message_in_a_file_is_read(repo, monkeypatch, line, is_denied):

@@ -82,11 +82,14 @@ def _text_of(file: str, command: Command, project: Project) -> str | None:
     """As the line gives it, or else as the disk has it, unless an earlier command may be about to change that."""
     if file in ("-", "/dev/stdin"):
         return command.stdin
-    written = command.file_text(file)
+    path = command.path(file)
     earlier = command.line.commands[: command.index]
+    redirects = [redirect for step in earlier for redirect in step.redirects if step.path(redirect.target) == path]
+    if redirects and not any(redirect.replaces for redirect in redirects):
+        return None  # the line shows only what it adds
+    written = command.file_text(file)
     if written is not None or command.remote or not all(map(_writes_no_message, earlier)):
         return written
-    path = command.path(file)
     return project.text_now(path) if known(path) and commands.folder_of(command) == command.folder else None
 
 
