@@ -57,7 +57,7 @@ def _pattern_line(group: Group) -> str:
         cause = causes.SANDBOX
     why = f": {cause.what}" if cause.what else ""
     rule = cause.rule.format("it")
-    if group.command and times > 1 and re.fullmatch(_PLAIN_NAME, step):
+    if group.command and then in ("instead", "after") and times > 1 and re.fullmatch(_PLAIN_NAME, step):
         rule = f"`{step}` worked instead." if then == "instead" else f"It worked after `{step}`."
     return f"{TAG} {subject} has failed the same way {group.size} times lately in this project{why}. {rule}"
 

@@ -46,7 +46,9 @@ def test_the_line_that_names_a_missing_path_is_blamed_for_its_share(repo, look):
     report = replay(*missing(repo, "- `cli/tools/`: the commands", *paths, look=look))
     assert dead_ends(report) == [("cli/tools", 2, 2)]
     assert report["recurring"][0]["source"] == "instructions"
-    assert report["recurring"][0]["advice"] == "Correct line 2 of CLAUDE.md: `cli/tools` does not exist (2 of these)."
+    assert report["recurring"][0]["advice"] == (
+        "Check line 2 of CLAUDE.md: it names `cli/tools`, which does not exist (2 of these)."
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,6 +60,11 @@ def test_the_line_that_names_a_missing_path_is_blamed_for_its_share(repo, look):
         ("Never use `lint.yml`.", "lint.yml"),
         ("See `docs/*.md`.", "docs/a.md"),
         ("See `~/notes/a.md`.", "notes/a.md"),
+        ("`lib/util.js` was renamed to `lib/utils.js`.", "lib/util.js"),
+        ("`make gen` writes `src/gen/api.ts`.", "src/gen/api.ts"),
+        ("Keep your progress notes in `notes/progress.md`.", "notes/progress.md"),
+        ("The server lives in the acme/backend repository; see its `docs/api.md`.", "docs/api.md"),
+        ("This tool reads the user's `.toolrc.json`.", ".toolrc.json"),
         ("The tools are simple.", "tools/a.go"),
     ],
 )
@@ -72,7 +79,7 @@ def test_one_session_proves_nothing(repo):
 
 
 def test_importing_again_adds_the_paths_to_an_earlier_ledger(repo):
-    sessions = missing(repo, "Follow .lint.yml.", ".lint.yml", ".lint.yml")
+    sessions = missing(repo, "Read .lint.yml before writing code.", ".lint.yml", ".lint.yml")
     imported(*sessions)
     log = Path(ledger_files.outcomes_file())
     records = [json.loads(line) for line in log.read_text().splitlines()]

@@ -1,4 +1,5 @@
 import json
+import time
 import tomllib
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from hygiene.coffee.store import ledger_files
 from hygiene.config import rules
 from hygiene.config.table import Table
 from tests.coffee.sessions import REFUSAL, Session, counter, imported
-from tests.helpers import hygiene, hygiene_json
+from tests.helpers import hook, hygiene, hygiene_json
 from tests.timeline import T0
 
 REJECTED = "error: unrecognized subcommand 'bun'\n\nUsage: rtk [OPTIONS] <COMMAND>"
@@ -326,11 +327,25 @@ def test_what_works_outside_the_sandbox_is_one_group(repo):
         session.result(session.call("Bash", command=command, dangerouslyDisableSandbox=True), "done")
     session.bash("vitest run a", "zsh: command not found: vitest", code=127)
     session.result(session.call("Bash", command="vitest run b", dangerouslyDisableSandbox=True), "done")
+    session.bash("node build.js", "Error: Cannot find module 'esbuild'", code=1)
+    session.bash("npm install")
+    session.result(session.call("Bash", command="node build.js", dangerouslyDisableSandbox=True), "done")
+    session.bash("gh auth status", "Failed to log in", code=1)  # never tried again
     (pattern,) = found(session)
-    assert (pattern.group.size, pattern.source) == (2, "machine")
-    assert pattern.sentence == "Request to run `git fetch`, `gh auth status` outside the sandbox on the first try."
+    assert (pattern.group.size, pattern.group.way_past[2], pattern.source) == (3, 2, "machine")
+    assert pattern.advice.endswith("give the sandbox what these need: `gh auth status`, `git fetch`.")
     imported(session)
-    assert "failed in the client's sandbox, and then worked outside it, 2 times" in hygiene("coffee").stdout
+    assert "failed 3 times in 1 session with errors that went away outside" in hygiene("coffee").stdout
+
+
+def test_the_agent_is_never_told_to_leave_the_sandbox(repo):
+    session = Session(repo, at=time.time() - 1000)
+    for _ in range(3):
+        session.bash("python3 fetch.py", "Error: cannot open the socket", code=1)
+        session.result(session.call("Bash", command="python3 fetch.py", dangerouslyDisableSandbox=True), "done")
+    imported(session)
+    told = hook("SessionStart", repo.path, session="next", source="startup")["hookSpecificOutput"]["additionalContext"]
+    assert told.endswith("the client's sandbox stopped it. Name what it blocked in your report.")
 
 
 def test_a_tool_that_cannot_start_its_own_program_needs_no_standing_order(repo):

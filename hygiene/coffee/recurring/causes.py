@@ -1,6 +1,7 @@
 """What an error says of its cause, in our own words. Grouping does not depend on this: it only sharpens the advice."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -60,15 +61,14 @@ SANDBOX = Cause(
     "",
     "machine",
     "the client's sandbox stopped it",
-    "Request to run {} outside the sandbox on the first try.",
-    "Give the sandbox what it needs, or let such commands run outside it.",
+    "Name what it blocked in your report.",  # whether a command may leave the sandbox is for the person to say
 )
 _CAUSES = (
     Cause(
         r"operation not permitted|read-only file system",
         "machine",
         "the system or a sandbox did not permit it",
-        "If {} is not permitted, do not retry it unchanged: take another way, and report it at the end.",
+        "If {} is not permitted, name what was blocked in your report.",
         "If the client has a sandbox, check what that lets it write and listen on.",
     ),
     Cause(
@@ -176,6 +176,11 @@ def stand_in(program: str, other: str) -> Cause:
         what=f"`{other}` answered in place of `{program}`",
         repair=f"Find the hook, alias or shim that hands `{program}` to `{other}`, and exempt such calls.",
     )
+
+
+def sandbox(commands: Iterable[str]) -> Cause:
+    named = ", ".join(f"`{command}`" for command in commands)
+    return SANDBOX._replace(repair=f"In the client's settings, give the sandbox what these need: {named}.")
 
 
 @lru_cache(maxsize=1024)

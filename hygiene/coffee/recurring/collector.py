@@ -231,11 +231,12 @@ def _way_past(earlier: _Open, call: Call) -> tuple[str, str]:
             return "instead", retry.shape
         if retry.args != failed.args:
             return "changed", ""
-        if call.unsandboxed and not earlier.call.unsandboxed:
-            return UNSANDBOXED, ""
         step = _step(call, parts[: parts.index(retry)]) if call.command != earlier.call.command else ""
-        if step or earlier.step:
-            return "after", step or earlier.step
+        step = step or earlier.step
+        if call.unsandboxed and not earlier.call.unsandboxed:
+            return "unsandboxed after" if step else UNSANDBOXED, step  # with a step between, either may have helped
+        if step:
+            return "after", step
         return "again" if call.command == earlier.call.command else "retried", ""
     if call.kind == "shell" or call.tool != earlier.call.tool:
         return "", ""

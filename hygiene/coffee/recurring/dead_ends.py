@@ -15,7 +15,12 @@ from hygiene.store.redact import safe_excerpt
 
 _MOST = 3  # for one group
 _PATH = re.compile(r"(?<![\w./@~$*<>{}-])(?:\./)?([\w.@-]++(?:/[\w.@-]++)*+)/?+(?![*<{])")
-_EXPECTS_NONE = r"(?i)\b(?:if|unless|optional|creates?|write|never|not|no|don't|removed|e\.g)\b"
+# Such a line does not say that the path is here now: it is optional, gone, still to be made, or somewhere else.
+_EXPECTS_NONE = (
+    r"(?i)\b(?:if|unless|optional|e\.g|never|not|no|don't|removed|deleted|renamed|moved|replaced|was|formerly"
+    r"|(?:create|write|generate|save|store|produce)[sd]?|written|keep|put|add|will"
+    r"|repo|repository|branch|upstream|user's|their)\b"
+)
 
 
 class DeadEnd(NamedTuple):

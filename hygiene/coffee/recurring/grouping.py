@@ -54,8 +54,8 @@ class Group(NamedTuple):
 
     @property
     def is_sandboxed(self) -> bool:
-        """Its failures may differ in command and error, but each worked outside the client's sandbox."""
-        return self.failures[0].then == UNSANDBOXED
+        """Its failures may differ in command and error, but each error was seen to go away outside the sandbox."""
+        return any(failure.then == UNSANDBOXED for failure in self.failures)
 
 
 def grouped(failures: Iterable[Failure], visits: Iterable[Visit]) -> list[Group]:
@@ -64,9 +64,13 @@ def grouped(failures: Iterable[Failure], visits: Iterable[Visit]) -> list[Group]
     for failure in failures:
         if failure.id not in distinct or _detail(failure) >= _detail(distinct[failure.id]):
             distinct[failure.id] = failure
-    by_key = defaultdict(list)
+    cured_outside = (failure for failure in distinct.values() if failure.then == UNSANDBOXED)
+    of_the_sandbox = {_key(failure) for failure in cured_outside if not _is_wordless(failure)}
+    by_key: dict[tuple[str, ...], list[Failure]] = defaultdict(list)
     for failure in sorted(distinct.values(), key=lambda failure: (failure.time, failure.id)):
-        by_key[_key(failure)].append(failure)
+        # Each program has its own words for a sandbox, so those failures are one group.
+        is_sandboxed = failure.then == UNSANDBOXED or _key(failure) in of_the_sandbox
+        by_key[(failure.project, UNSANDBOXED) if is_sandboxed else _key(failure)].append(failure)
     starts = _session_starts(visits)
     found = [
         _group(members, starts[members[0].project])
@@ -82,11 +86,12 @@ def _detail(failure: Failure) -> tuple[bool, bool]:
 
 def _key(failure: Failure) -> tuple[str, ...]:
     """An error with no words of its own could be anything, so there the whole shape must agree."""
-    if failure.then == UNSANDBOXED:  # each program has its own words for this one cause
-        return failure.project, UNSANDBOXED
-    is_wordless = failure.error.lower().startswith(("exit code", "no message"))
-    program = failure.command if is_wordless else failure.command.partition(" ")[0]
+    program = failure.command if _is_wordless(failure) else failure.command.partition(" ")[0]
     return failure.project, program or failure.tool.lower(), failure.error, failure.answered_by
+
+
+def _is_wordless(failure: Failure) -> bool:
+    return failure.error.lower().startswith(("exit code", "no message"))
 
 
 def _session_starts(visits: Iterable[Visit]) -> dict[str, list[float]]:

@@ -23,6 +23,7 @@ WAYS = {
     "again": "the same again, unchanged",
     "retried": "another try",
     UNSANDBOXED: "the same outside the sandbox",
+    "unsandboxed after": "the same outside the sandbox, after `{}`",
 }
 _REJECTED_OPTION = (
     r"(?:illegal|invalid|unknown|unrecogni[sz]ed|unexpected) (?:option|argument|flag):? (?:-- )?'?-?([\w-]+)"
@@ -63,7 +64,7 @@ class Pattern(NamedTuple):
         said = [self.cause.repair]
         for end in self.dead_ends:
             place = f"line {end.instruction.line} of {end.instruction.file}"
-            said.append(f"Correct {place}: `{end.path}` does not exist ({end.failures:,} of these).")
+            said.append(f"Check {place}: it names `{end.path}`, which does not exist ({end.failures:,} of these).")
         if line:
             verb = "Change" if self.group.way_past[0] == "instead" else "Check"
             said.append(f"{verb} line {line.line} of {line.file}, which prescribes it.")
@@ -92,7 +93,8 @@ def explained(found: Sequence[Group], successes: Successes, root_of: Callable[[s
 def _cause(group: Group, worked: int) -> Cause:
     """By what got past it, or else by its error. `worked` is how often the same command did."""
     if group.is_sandboxed:
-        return causes.SANDBOX
+        commonest = Counter(failure.command for failure in group.failures).most_common(_MOST_NAMED)
+        return causes.sandbox(command for command, _ in commonest)
     if group.answered_by:
         return causes.stand_in(group.command.partition(" ")[0], group.answered_by)
     cause = causes.cause_of(group.error)
@@ -106,7 +108,9 @@ def _cause(group: Group, worked: int) -> Cause:
 def _pattern(group: Group, successes: Successes, lines: Sequence[Instruction]) -> Pattern:
     worked = successes.count(group.project, group.command, until=group.last)
     cause = _cause(group, worked)
-    if group.answered_by:  # the command was sound, so no instruction or rule should speak against it
+    if (
+        group.answered_by or group.is_sandboxed
+    ):  # the command was sound, so no instruction or rule should speak against it
         return Pattern(group=group, cause=cause, worked=worked, instruction=None, sentence="", rule="")
     separates = _could_be_the_command(group, cause) and group.size >= _SEPARATES * (group.size + worked)
     sentence = _sentence(group, cause, separates)
@@ -140,9 +144,6 @@ def _wrapper(group: Group) -> str:
 def _sentence(group: Group, cause: Cause, separates: bool) -> str:
     then, step, times = group.way_past
     wrapper = _wrapper(group)
-    if group.is_sandboxed:
-        commonest = Counter(failure.command for failure in group.failures).most_common(_MOST_NAMED)
-        return cause.rule.format(", ".join(f"`{command}`" for command, _ in commonest))
     if separates and wrapper:
         return f"Run `{group.command.removeprefix(wrapper).strip()}` without `{wrapper}`: `{group.command}` fails here."
     if separates and then == "instead":

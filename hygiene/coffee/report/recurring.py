@@ -4,8 +4,8 @@ In the JSON, a group's `command` is the words that all its failures share. Its `
 seemed to succeed, as with `| tail`, but printed an error with which the same program failed openly. `cost` covers the
 failed calls and those on the way to what worked. `answered_by` names a program that answered in place of the one that
 was called. That, `instruction`, `worked_next`, `sentence` and `rule` may be null. `dead_ends` are the missing paths
-that an instruction names, and `example_id` is a call for `hygiene replay --explain`. The failures that worked outside
-the client's sandbox are one group, with `sandboxed` true and the commonest of their errors.
+that an instruction names, and `example_id` is a call for `hygiene replay --explain`. The errors that went away outside
+the client's sandbox are one group, with `sandboxed` true and the commonest as its `error`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -51,7 +51,7 @@ def headline(group: Group, with_project: bool = False) -> str:
     where = f" of {group.project.rpartition('/')[2]}" if with_project else ""
     counts = f"{plural(group.size, 'time')} in {plural(group.sessions, 'session')}{where}"
     if group.is_sandboxed:
-        return f"A command failed in the client's sandbox, and then worked outside it, {counts}."
+        return f"Commands failed {counts} with errors that went away outside the client's sandbox."
     return f'{subject(group)} failed {counts}: "{_error(group, 140)}".'
 
 
