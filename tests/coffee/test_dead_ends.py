@@ -91,3 +91,11 @@ def test_importing_again_adds_the_paths_to_an_earlier_ledger(repo):
     assert dead_ends(hygiene_json("coffee")) == [(".lint.yml", 2, 2)]
     assert beans() == []
     assert "2 were for `.lint.yml`, which CLAUDE.md:2 names" in hygiene("coffee").stdout
+
+
+def test_a_secret_that_is_taken_for_a_path_is_not_kept(repo):
+    session = Session(repo)
+    session.bash("deploy --password hunter2x", "deploy: hunter2x: No such file or directory", code=2)
+    imported(session)
+    kept = Path(ledger_files.outcomes_file()).read_text()
+    assert "No such file" in kept and "hunter2x" not in kept

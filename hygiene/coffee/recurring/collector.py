@@ -3,22 +3,14 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
 
-from hygiene import paths
-from hygiene.checks.tool_error import CLOSED_PIPE
-from hygiene.coffee.recurring import errors, shapes, stand_ins
-from hygiene.coffee.recurring.causes import NO_SUCH_PATH, cause_of
-from hygiene.coffee.recurring.records import UNSANDBOXED, Failure, Observed, Run, Visit
+from hygiene.coffee.recurring import shapes, troubles
+from hygiene.coffee.recurring.records import UNSANDBOXED, Observed, Run, Visit
 from hygiene.coffee.recurring.shapes import Part
 from hygiene.model import Call, Event, Prompt, Result
-from hygiene.store.redact import redact, safe_excerpt
 
 _PATIENCE = 12  # calls; a later success has little to do with the failure
 _LONGEST_CALL = 300  # seconds; the rest was probably spent waiting for a person
-_EXAMPLE = 100
-_WORD = re.compile(r"""[^\s'"=:@;]{4,}""")
 _ONLY_LOOKS = re.compile(r"(?:ls|cat|grep|rg|find|head|tail|which|wc|git (?:status|log|diff|show|branch))$")
 
 
@@ -37,7 +29,7 @@ class _Open:
     @property
     def step(self) -> str:
         """The latest of those. They are parsed only now, since most failures are never got past."""
-        return next(filter(None, (_step(call, _parts(call)) for call in reversed(self.since))), "")
+        return next(filter(None, (_step(call, shapes.parts_in(call)) for call in reversed(self.since))), "")
 
 
 @dataclass
@@ -82,18 +74,18 @@ class Collector:
         if is_uneventful or result.status not in ("ok", "error", "pending"):
             return
         seconds = min(max(0, result.time - began), _LONGEST_CALL)
-        trouble = _shell_trouble(result) if call.kind == "shell" else _tool_trouble(result)
+        trouble = troubles.of(result)
         if result.status == "pending" and not trouble:  # nothing shows that it worked
             return
         if agent.open:
             agent.grow_older()
         if trouble:
             agent.open.append(_Open(len(self.observed.failures), call, trouble.part))
-            self.observed.failures.append(_failure(result, project, trouble, seconds))
+            self.observed.failures.append(troubles.as_failure(result, project, trouble, seconds))
             return
         if call.kind == "shell" and self._sparing:
             self.worked.append(call)
-        elif _parts(call):
+        elif shapes.parts_in(call):
             self.observed.runs.append(run_of(call, result.time, project))
         if agent.open:
             self._follow_up(agent, call, seconds)
@@ -122,108 +114,15 @@ class Collector:
         agent.open = remaining
 
 
-def _parts(call: Call) -> tuple[Part, ...]:
-    return shapes.parts_of(call.command, call.dialect) if call.kind == "shell" else ()
-
-
 def run_of(call: Call, time: float, project: str) -> Run:
-    return Run(call.id, time, project, tuple(dict.fromkeys(part.shape for part in _parts(call))))
-
-
-class _Trouble(NamedTuple):
-    part: Part | None  # the command to blame
-    shape: str
-    error: str  # in its general form
-    line: str = ""  # as it was printed
-
-
-def _tool_trouble(result: Result) -> _Trouble | None:
-    if result.status != "error":
-        return None
-    line = errors.of_tool(errors.ends_of(result.output))
-    return _Trouble(part=None, shape="", error=errors.general_form(line) or "no message", line=line)
-
-
-def _shell_trouble(result: Result) -> _Trouble | None:
-    failed = result.status == "error"
-    if result.exit_code in CLOSED_PIPE:
-        return None
-    line = "" if failed else errors.printed_anyway(result.output)
-    if not (failed or line):
-        return None
-    output = errors.ends_of(result.output)
-    if errors.gives_a_verdict(output, result.exit_code):
-        return None
-    line = line or errors.of_command(output)
-    parts = _parts(result.call)
-    if result.status == "ok" and not result.excused and all(part.proved for part in parts):
-        return None
-    if parts and not line and errors.found_nothing(parts[-1].shape, result.exit_code):
-        return None
-    part = shapes.blamed(parts, line, output)
-    if errors.is_doing_its_job(part.shape if part else "", line, result.exit_code):
-        return None
-    shape = shapes.failing_shape(part, line) if part else ""
-    if not line:
-        return _Trouble(part, shape, "no message" if result.exit_code is None else f"exit code {result.exit_code}")
-    operands = part.operands - set(shape.split()) if part else ()
-    return _Trouble(part, shape, errors.general_form(line, operands, _secrets_in(result.call.command, line)), line)
-
-
-def _secrets_in(command: str, error: str) -> list[str]:
-    """An error may repeat a secret without the words that gave it away in the command."""
-    head = command[:2_000]
-    repeated = [word for word in _WORD.findall(head) if word in error]
-    redacted = redact(head) if repeated else ""
-    return [word for word in repeated if word not in redacted]
-
-
-def _failure(result: Result, project: str, trouble: _Trouble, seconds: float) -> Failure:
-    call = result.call
-    file = (paths.relative(call.path, call.cwd) or call.path) if call.path else ""
-    other = ""
-    if trouble.part:
-        other = stand_ins.answered_by(trouble.part, _parts(call), trouble.error, errors.ends_of(result.output))
-    return Failure(
-        id=call.id,
-        time=result.time,
-        session=call.session,
-        project=project,
-        tool=_tool_name(call.tool),
-        command=trouble.shape,
-        error=trouble.error,
-        example=safe_excerpt(call.command if call.kind == "shell" else file, _EXAMPLE),
-        masked=result.status != "error",
-        seconds=round(seconds, 1),
-        answered_by=other,
-        missing=_missing(call, trouble) if cause_of(trouble.error) is NO_SUCH_PATH else "",
-    )
-
-
-def _missing(call: Call, trouble: _Trouble) -> str:
-    """The path that a call did not find, from its folder. Empty if that is not plain, or it lies elsewhere."""
-    named = [call.path]
-    if trouble.part:
-        words = re.split(r"""[\s'"`:]+""", trouble.line)
-        named = [operand for operand in trouble.part.operands if operand in words]
-    elif not call.path:
-        named = [trouble.line.partition("exist: ")[2].partition(". ")[0]]
-    if len(named) != 1 or not named[0] or "cd " in call.command:
-        return ""
-    inside = paths.relative(paths.canonical(named[0], call.cwd), call.cwd)
-    return safe_excerpt(inside or "", 2 * _EXAMPLE)
-
-
-@lru_cache(maxsize=256)
-def _tool_name(tool: str) -> str:
-    return safe_excerpt(tool, _EXAMPLE)
+    return Run(call.id, time, project, tuple(dict.fromkeys(part.shape for part in shapes.parts_in(call))))
 
 
 def _way_past(earlier: _Open, call: Call) -> tuple[str, str]:
     """How a call that worked got past a failure, and by which step; empty if it is no new try."""
     failed = earlier.part
     if failed:
-        parts = _parts(call) if shapes.may_try_again(failed, call.command) else ()
+        parts = shapes.parts_in(call) if shapes.may_try_again(failed, call.command) else ()
         retry = next((part for part in parts if shapes.same_purpose(failed, part)), None)
         if retry is None:
             return "", ""

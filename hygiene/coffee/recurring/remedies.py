@@ -108,9 +108,8 @@ def _cause(group: Group, worked: int) -> Cause:
 def _pattern(group: Group, successes: Successes, lines: Sequence[Instruction]) -> Pattern:
     worked = successes.count(group.project, group.command, until=group.last)
     cause = _cause(group, worked)
-    if (
-        group.answered_by or group.is_sandboxed
-    ):  # the command was sound, so no instruction or rule should speak against it
+    # Then the command was sound, so no instruction or rule should speak against it.
+    if group.answered_by or group.is_sandboxed:
         return Pattern(group=group, cause=cause, worked=worked, instruction=None, sentence="", rule="")
     separates = _could_be_the_command(group, cause) and group.size >= _SEPARATES * (group.size + worked)
     sentence = _sentence(group, cause, separates)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from hygiene.model import Dialect
+from hygiene.model import Call, Dialect
 from hygiene.shell import Command, parse
 from hygiene.shell.command import program
 from hygiene.shell.options import git_call, without_toolchain
@@ -48,6 +48,10 @@ class Part(NamedTuple):
     @property
     def operands(self) -> set[str]:
         return {arg for arg in self.args if not arg.startswith("-")}
+
+
+def parts_in(call: Call) -> tuple[Part, ...]:
+    return parts_of(call.command, call.dialect) if call.kind == "shell" else ()
 
 
 @lru_cache(maxsize=2048)
