@@ -20,7 +20,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from hygiene.model import InputError
-from hygiene.repo import gitpython, ref_files
+from hygiene.repo import git, gitpython, ref_files
 
 BRANCH = "entire/checkpoints/v1"
 REFS = "refs/entire/checkpoints"
@@ -59,8 +59,8 @@ def stores(root: str) -> list[str]:
     """Entire's checkpoint branches, local and remote, and `REFS` if there are such refs. The latest comes first."""
     patterns = f"refs/heads/{BRANCH}", f"refs/remotes/*/{BRANCH}", f"{REFS}/"
     try:
-        listing = gitpython.line(root, "for-each-ref", "--sort=-committerdate", "--format=%(refname:short)", *patterns)
-    except gitpython.GitError:
+        listing = git.line(root, "for-each-ref", "--sort=-committerdate", "--format=%(refname:short)", *patterns)
+    except git.GitError:
         return []
     return list(dict.fromkeys(name if name.endswith(BRANCH) else REFS for name in listing.split()))
 
