@@ -95,7 +95,8 @@ def _replay_repository(request: Request, root: str, temporary: ExitStack, progre
         except gitpython.GitError:
             pass  # nobody asked for that ref; the notice names it, and --ref says what is wrong with it
     done = done or audit.run(local, progress)
-    done.request = local._replace(stores=stores, unfetched="" if has_local else checkpoints.how_to_fetch(root))
+    unfetched = "" if has_local or stores else checkpoints.how_to_fetch(root)
+    done.request = local._replace(stores=stores, unfetched=unfetched)
     return done
 
 

@@ -66,8 +66,8 @@ def stores(root: str) -> list[str]:
 
 
 def how_to_fetch(root: str) -> str:
-    """Advice for a project that uses Entire, since `git clone` leaves its refs behind. Empty for any other."""
-    if not os.path.isfile(os.path.join(root, _ENTIRE_SETTINGS)) or stores(root):
+    """For a clone with no `stores`, since `git clone` leaves Entire's refs behind. Empty unless it uses Entire."""
+    if not os.path.isfile(os.path.join(root, _ENTIRE_SETTINGS)):
         return ""
     return f'This project uses Entire. To get its stored sessions, run `git fetch origin "{REFS}/*:{REFS}/*"`.'
 

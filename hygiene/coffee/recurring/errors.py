@@ -52,7 +52,7 @@ _VERDICTS = (
 _CHECKER = re.compile(
     r"(?:^|[ :_-])(?:tests?|lint|checks?|typecheck|verify|validate|build|compile|vet|clippy|fmt|format|e2e|spec)"
     r"(?:$|[ :_.-])"
-    r"|\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|tsc|eslint|biome|prettier|ruff|mypy|pyright"
+    r"|\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|tsc|biome|prettier|ruff|mypy|pyright"
     r"|flake8|\w+lint|rubocop|shellcheck|staticcheck|credo|dialyzer|phpstan|pre-commit|invoke-pester)\b"
 )
 _NEVER_RAN = re.compile(

@@ -1,6 +1,7 @@
 """What went wrong in one call, and the redacted record that is kept of it."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ class Trouble(NamedTuple):
     shape: str
     error: str  # in its general form
     line: str = ""  # as it was printed
+    secrets: Sequence[str] = ()  # the command's, which that line repeats
 
 
 def of(result: Result) -> Trouble | None:
@@ -59,7 +61,8 @@ def _shell_trouble(result: Result) -> Trouble | None:
     if not line:
         return Trouble(part, shape, "no message" if result.exit_code is None else f"exit code {result.exit_code}")
     operands = part.operands - set(shape.split()) if part else ()
-    return Trouble(part, shape, errors.general_form(line, operands, _secrets_in(result.call.command, line)), line)
+    secrets = _secrets_in(result.call.command, line)
+    return Trouble(part, shape, errors.general_form(line, operands, secrets), line, secrets)
 
 
 def _secrets_in(command: str, error: str) -> list[str]:
@@ -97,8 +100,7 @@ def _missing(call: Call, trouble: Trouble) -> str:
     named = [call.path]
     if trouble.part:
         words = re.split(r"""[\s'"`:]+""", trouble.line)
-        secrets = _secrets_in(call.command, trouble.line)
-        named = [operand for operand in trouble.part.operands if operand in words and operand not in secrets]
+        named = [operand for operand in trouble.part.operands if operand in words and operand not in trouble.secrets]
     elif not call.path:
         named = [trouble.line.partition("exist: ")[2].partition(". ")[0]]
     if len(named) != 1 or not named[0] or "cd " in call.command:
