@@ -48,7 +48,8 @@ def _row(record: RuleRecord) -> tuple[str | int, ...]:
 def gate(audit: Audit) -> Paragraph:
     """The answer to `--fail-on-breach`."""
     if not rule_records.any_breach(audit):
-        return Paragraph(f"PASS: your rules were not broken in {plural(len(audit.scan.sessions), 'session')}.")
+        sessions = plural(len(audit.scan.sessions), "session")
+        return Paragraph(f"PASS: no breach of your rules in {sessions}, apart from any that you allowed.")
     broken = [record for record in rule_records.records(audit) if record.breaches]
     return Paragraph(f"FAIL: {' '.join(map(sentence, broken))}")
 
